@@ -1,0 +1,187 @@
+//! Turns a record into an event, or says why it is skipped or rejected.
+
+use compact_str::CompactString;
+
+use crate::json::{self, Kind, Picker, Slot};
+use crate::{
+    Digest, DigestKey, Event, Field, Invalid, Mapping, Millis, Outcome, Reason, Rules, Skip,
+    column, limits, term, time,
+};
+
+/// Decodes records by one [`Mapping`].
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    key: DigestKey,
+    paths: Vec<String>,
+    picker: Picker,
+    slots: Vec<Slot>,
+    /// A table's header, and the column of each path.
+    header: Vec<String>,
+    columns: Vec<Option<usize>>,
+    id: Vec<Role>,
+    time: Role,
+    user: Role,
+    term: Role,
+    times: time::Reader,
+    now: Millis,
+}
+
+/// A field, the flag that sets it, and the slots of its paths.
+#[derive(Clone, Debug)]
+struct Role {
+    field: Field,
+    flag: &'static str,
+    slots: Vec<usize>,
+}
+
+impl Role {
+    /// The first path with a value, or else one that is there but empty.
+    fn find<'a>(&self, slots: &'a [Slot]) -> Option<&'a Slot> {
+        let there = || self.slots.iter().map(|&i| &slots[i]).filter(|s| s.kind != Kind::Missing);
+        there().find(|slot| !slot.text.is_empty()).or_else(|| there().next())
+    }
+
+    fn require<'a>(&self, slots: &'a [Slot]) -> Result<&'a Slot, Reason> {
+        match self.find(slots) {
+            None => Err(self.fault("is missing")),
+            Some(Slot { kind: Kind::Other, .. }) => Err(self.fault("is not text or a number")),
+            Some(slot) => Ok(slot),
+        }
+    }
+
+    #[cold]
+    fn fault(&self, problem: &str) -> Reason {
+        Reason::mended_by(self.flag, format!("\"{}\" {problem}", self.field))
+    }
+}
+
+impl Decoder {
+    /// A decoder that rejects events dated well after `now`.
+    pub fn new(mapping: &Mapping, rules: &Rules, key: DigestKey, now: Millis) -> Self {
+        let paths = mapping.paths();
+        let role = |field: &Field, flag| Role {
+            field: field.clone(),
+            flag,
+            slots: field.0.iter().flat_map(|path| paths.binary_search(path)).collect(),
+        };
+        Self {
+            key,
+            picker: Picker::new(&paths),
+            slots: vec![Slot::default(); paths.len()],
+            header: Vec::new(),
+            columns: Vec::new(),
+            id: mapping.id.0.iter().map(|field| role(field, "--id")).collect(),
+            time: role(&mapping.time, "--time"),
+            user: role(&mapping.user, "--user"),
+            term: role(&mapping.term, "--term"),
+            times: time::Reader::new(rules.timezone, mapping.time_format.clone()),
+            now,
+            paths,
+        }
+    }
+
+    /// Tells the decoder the time.
+    pub fn set_clock(&mut self, now: Millis) {
+        self.now = now;
+    }
+
+    /// Decodes a JSON object. `stamp` is the Kafka record's own timestamp.
+    pub fn json(&mut self, record: &[u8], stamp: Option<Millis>) -> Result<Outcome, Reason> {
+        if record.len() > limits::RECORD_BYTES {
+            return Err(Reason::new(format!("the record is over {} bytes", limits::RECORD_BYTES)));
+        }
+        simdutf8::basic::from_utf8(record).map_err(|_| not_utf_8())?;
+        self.picker.pick(record, &mut self.slots)?;
+        self.event(stamp).map_err(|reason| Reason { fields: json::paths(record), ..reason })
+    }
+
+    /// Names the columns of the rows to come.
+    pub fn set_header(&mut self, header: &[String]) -> Result<(), Invalid> {
+        self.columns =
+            self.paths.iter().map(|path| column(header, path)).collect::<Result<_, _>>()?;
+        self.header = header.to_vec();
+        Ok(())
+    }
+
+    /// Decodes a table's row, whose cells `cell` gives by column.
+    pub fn row<'a>(&mut self, cell: impl Fn(usize) -> Option<&'a [u8]>) -> Result<Outcome, Reason> {
+        for (slot, column) in self.slots.iter_mut().zip(&self.columns) {
+            match column.and_then(&cell).map(str::from_utf8) {
+                Some(text) => slot.set(Kind::Text, text.map_err(|_| not_utf_8())?.trim()),
+                None => slot.set(Kind::Missing, ""),
+            }
+        }
+        self.event(None).map_err(|reason| Reason { fields: self.header.clone(), ..reason })
+    }
+
+    fn event(&mut self, stamp: Option<Millis>) -> Result<Outcome, Reason> {
+        let term = self.term()?;
+        if term.is_empty() {
+            return Ok(Outcome::Skipped(Skip::EmptyTerm));
+        }
+        if term::is_personal(&term) {
+            return Ok(Outcome::Skipped(Skip::Personal));
+        }
+        Ok(Outcome::Event(Event {
+            id: self.id()?,
+            time: self.time(stamp)?,
+            user: self.user()?,
+            term,
+        }))
+    }
+
+    fn term(&self) -> Result<CompactString, Reason> {
+        let fits = |text: &str| text.len() <= limits::TERM_BYTES;
+        let text = &self.term.require(&self.slots)?.text;
+        let term = fits(text).then(|| term::normalise(text)).filter(|term| fits(term));
+        term.ok_or_else(|| self.term.fault(&format!("is over {} bytes", limits::TERM_BYTES)))
+    }
+
+    fn id(&self) -> Result<Option<Digest>, Reason> {
+        self.id.iter().try_fold(None, |before, role| {
+            let Slot { kind, text } = role.require(&self.slots)?;
+            if text.trim().is_empty() {
+                return Err(role.fault("is empty"));
+            }
+            // Such a number has been rounded on its way, and distinct ids would be merged.
+            if *kind == Kind::Number && text.contains(['e', 'E']) || is_rounded(text) {
+                return Err(role.fault("is a rounded number, not an exact id"));
+            }
+            Ok(Some(before.map_or_else(|| self.key.digest(text), |id| self.key.chain(id, text))))
+        })
+    }
+
+    fn user(&self) -> Result<Option<Digest>, Reason> {
+        if self.user.find(&self.slots).is_none() {
+            return Ok(None);
+        }
+        let text = &self.user.require(&self.slots)?.text;
+        Ok((!text.is_empty()).then(|| self.key.digest(text)))
+    }
+
+    fn time(&mut self, stamp: Option<Millis>) -> Result<Millis, Reason> {
+        let text = &self.time.require(&self.slots)?.text;
+        let time = self.times.read(text).map_err(|invalid| {
+            Reason::mended_by("--time-format", format!("\"{}\": {invalid}", self.time.field))
+        })?;
+        // A device's clock can be anywhere; the producer's or the broker's is the better guess.
+        let too_late = |time: Millis, clock: Millis| time - limits::CLOCK_SKEW > clock;
+        let time =
+            stamp.filter(|&stamp| time::is_real(stamp) && too_late(time, stamp)).unwrap_or(time);
+        if too_late(time, self.now) {
+            let when = time::display(chrono_tz::UTC, time);
+            let message = format!("\"{}\" is in the future: {when}", self.time.field);
+            return Err(Reason::mended_by("--timezone or --time-format", message));
+        }
+        Ok(time)
+    }
+}
+
+/// Whether `text` is a long number as a spreadsheet shortens it: `9.0072E+15`.
+fn is_rounded(text: &str) -> bool {
+    text.as_bytes().get(1) == Some(&b'.') && text.contains("E+") && text.parse::<f64>().is_ok()
+}
+
+fn not_utf_8() -> Reason {
+    Reason::mended_by("--encoding", "the text is not UTF-8".into())
+}

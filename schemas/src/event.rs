@@ -1,0 +1,114 @@
+//! An event, and the other things that a record can turn out to be.
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Millis};
+
+/// One search, decoded and normalised.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Event {
+    /// What its copies share; `None` when dedup by id is off.
+    pub id: Option<Digest>,
+    /// When it happened.
+    pub time: Millis,
+    /// Who searched, if known.
+    pub user: Option<Digest>,
+    /// What they searched for.
+    pub term: CompactString,
+}
+
+/// What a record turned out to be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// An event, which is counted unless it is a duplicate.
+    Event(Event),
+    /// A sound record with nothing to count.
+    Skipped(Skip),
+    /// A record that could not be read.
+    Rejected(Box<Reject>),
+}
+
+/// Why a sound record is not counted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Skip {
+    /// Nothing is left of the term once it is normalised.
+    EmptyTerm,
+    /// The term holds an e-mail address or a payment card number.
+    Personal,
+    /// The Kafka record has no value.
+    Tombstone,
+    /// The event is older than all retention.
+    Expired,
+}
+
+impl Skip {
+    /// The name in metrics.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::EmptyTerm => "empty_term",
+            Self::Personal => "personal",
+            Self::Tombstone => "tombstone",
+            Self::Expired => "expired",
+        }
+    }
+}
+
+/// Why a record is rejected. It never quotes a term, an id or a user.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Reason {
+    /// What is wrong.
+    #[serde(rename = "reason")]
+    pub message: String,
+    /// The flag to change, if the record is as it should be.
+    pub flag: Option<String>,
+    /// The fields that the record does have, if one is missing.
+    pub fields: Vec<String>,
+}
+
+impl Reason {
+    /// A reason that no flag would mend.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), flag: None, fields: Vec::new() }
+    }
+
+    pub(crate) fn mended_by(flag: &str, message: String) -> Self {
+        Self { flag: Some(flag.into()), ..Self::new(message) }
+    }
+}
+
+/// A rejected record, as `hotsieve rejects` lists it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reject {
+    /// Where a person would look for it: `events.csv line 12`, or `searches:3:1077`.
+    pub position: String,
+    /// Why it was rejected.
+    #[serde(flatten)]
+    pub reason: Reason,
+}
+
+/// What became of the records read. `read` is always the sum of the other four.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Counters {
+    /// Records read for the first time.
+    pub read: u64,
+    /// Events that count.
+    pub counted: u64,
+    /// Copies of an event that counts.
+    pub duplicates: u64,
+    /// Records that could not be read.
+    pub rejected: u64,
+    /// Sound records with nothing to count.
+    pub skipped: u64,
+}
+
+impl std::ops::AddAssign for Counters {
+    fn add_assign(&mut self, more: Self) {
+        self.read += more.read;
+        self.counted += more.counted;
+        self.duplicates += more.duplicates;
+        self.rejected += more.rejected;
+        self.skipped += more.skipped;
+    }
+}

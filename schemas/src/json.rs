@@ -1,0 +1,136 @@
+//! Picks values out of a JSON object by path, in one pass and without building a tree.
+
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, JsonValue, Peek};
+
+use crate::{Reason, limits};
+
+/// What a record has at one path.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Slot {
+    pub kind: Kind,
+    /// A string's content, or a number as it was written, so that no digit is lost.
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Absent or null.
+    #[default]
+    Missing,
+    Text,
+    Number,
+    /// An object, an array or a boolean.
+    Other,
+}
+
+impl Slot {
+    pub fn set(&mut self, kind: Kind, text: &str) {
+        self.kind = kind;
+        self.text.clear();
+        self.text.push_str(text);
+    }
+}
+
+/// The wanted keys of an object, and of the objects under them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Picker {
+    slot: Option<usize>,
+    children: Vec<(String, Picker)>,
+}
+
+impl Picker {
+    /// A picker that puts the value at `paths[i]` into slot `i`.
+    pub fn new(paths: &[String]) -> Self {
+        let mut root = Self::default();
+        paths.iter().enumerate().for_each(|(slot, path)| root.want(path, slot));
+        root
+    }
+
+    /// A key may itself hold dots, so `a.b` is both `{"a": {"b": 1}}` and `{"a.b": 1}`.
+    fn want(&mut self, path: &str, slot: usize) {
+        self.child(path).slot = Some(slot);
+        for (dot, _) in path.match_indices('.') {
+            self.child(&path[..dot]).want(&path[dot + 1..], slot);
+        }
+    }
+
+    fn child(&mut self, key: &str) -> &mut Self {
+        let index = self.children.iter().position(|(name, _)| name == key).unwrap_or_else(|| {
+            self.children.push((key.into(), Self::default()));
+            self.children.len() - 1
+        });
+        &mut self.children[index].1
+    }
+
+    /// Fills `slots` from `record`, all of which must be one well-formed object.
+    pub fn pick(&self, record: &[u8], slots: &mut [Slot]) -> Result<(), Reason> {
+        slots.iter_mut().for_each(|slot| slot.set(Kind::Missing, ""));
+        let mut json = Jiter::new(record);
+        if json.peek().ok() != Some(Peek::Object) {
+            return Err(Reason::new("not a JSON object"));
+        }
+        self.pick_object(&mut json, slots).and_then(|()| json.finish()).map_err(|error| {
+            Reason::new(match error.error_type {
+                JiterErrorType::JsonError(JsonErrorType::RecursionLimitExceeded) => {
+                    format!("JSON is nested over {} deep", limits::NESTING)
+                }
+                problem => format!("broken JSON: {problem} at byte {}", error.index),
+            })
+        })
+    }
+
+    fn pick_object(&self, json: &mut Jiter, slots: &mut [Slot]) -> Result<(), JiterError> {
+        let find = |key: &str| self.children.iter().find(|(name, _)| name == key);
+        let mut next = json.known_object()?.map(find);
+        while let Some(found) = next {
+            match found {
+                Some((_, child)) => child.pick_value(json, slots)?,
+                None => json.next_skip()?,
+            }
+            next = json.next_key()?.map(find);
+        }
+        Ok(())
+    }
+
+    fn pick_value(&self, json: &mut Jiter, slots: &mut [Slot]) -> Result<(), JiterError> {
+        let peek = json.peek()?;
+        match (peek, self.slot.map(|slot| &mut slots[slot])) {
+            (Peek::String, Some(slot)) => {
+                slot.set(Kind::Text, json.known_str()?);
+                return Ok(());
+            }
+            (_, Some(slot)) if peek.is_num() => {
+                slot.set(Kind::Number, &String::from_utf8_lossy(json.known_number_bytes(peek)?));
+                return Ok(());
+            }
+            (Peek::Null, _) | (_, None) => {}
+            (_, Some(slot)) => slot.set(Kind::Other, ""),
+        }
+        match peek {
+            Peek::Object => self.pick_object(json, slots),
+            _ => json.known_skip(peek),
+        }
+    }
+}
+
+/// The first few paths that have a value in `record`, to show someone whose mapping is wrong.
+pub(crate) fn paths(record: &[u8]) -> Vec<String> {
+    fn collect(value: &JsonValue, path: &str, found: &mut Vec<String>) {
+        match value {
+            _ if found.len() == 30 => {}
+            JsonValue::Null => {}
+            JsonValue::Object(object) => {
+                for (key, value) in object.iter() {
+                    let key: String = key.chars().take(limits::QUOTED_CHARS).collect();
+                    collect(value, &format!("{path}.{key}"), found);
+                }
+            }
+            _ => found.push(path.trim_start_matches('.').into()),
+        }
+    }
+    let mut found = Vec::new();
+    if let Ok(value) = JsonValue::parse(record, false) {
+        collect(&value, "", &mut found);
+    }
+    found
+}

@@ -1,0 +1,149 @@
+//! The name of every Redis key. `docs/reference.md` says what each holds.
+
+use std::{fmt, str::FromStr};
+
+use chrono_tz::Tz;
+
+use crate::{Day, Hour, Invalid, limits, time};
+
+/// A namespace's name, which can neither reach into another's keys nor match a pattern.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamespaceName(String);
+
+impl FromStr for NamespaceName {
+    type Err = Invalid;
+
+    fn from_str(name: &str) -> Result<Self, Invalid> {
+        let is_plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+        if is_plain && (1..=limits::NAME_BYTES).contains(&name.len()) {
+            return Ok(Self(name.into()));
+        }
+        let most = limits::NAME_BYTES;
+        Err(Invalid(format!("a namespace's name is 1 to {most} letters, digits, '-', '_' or '.'")))
+    }
+}
+
+impl fmt::Display for NamespaceName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A stretch of time that has its own ranking and unique counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Period {
+    /// An hour, named by its start in UTC.
+    Hour(Hour),
+    /// A day, named by its local date.
+    Day(Day),
+}
+
+impl fmt::Display for Period {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Hour(hour) => {
+                write!(f, "hour:{}", time::in_zone(Tz::UTC, hour.0).format("%Y-%m-%dT%H%MZ"))
+            }
+            Self::Day(day) => write!(f, "day:{day}"),
+        }
+    }
+}
+
+/// What a unique count counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Unique {
+    /// Users.
+    Users,
+    /// Terms.
+    Terms,
+}
+
+impl Unique {
+    /// Both kinds.
+    pub const ALL: [Self; 2] = [Self::Users, Self::Terms];
+}
+
+/// The keys of one namespace. They share a hash tag, so one script may touch any of them.
+#[derive(Clone, Debug)]
+pub struct Keys {
+    prefix: String,
+}
+
+impl Keys {
+    /// The keys of the namespace `name`.
+    pub fn new(name: &NamespaceName) -> Self {
+        Self { prefix: format!("hotsieve:{{{name}}}:") }
+    }
+
+    /// A period's ranking: a sorted set of terms by count.
+    pub fn ranking(&self, period: Period) -> String {
+        self.key(format_args!("terms:{period}"))
+    }
+
+    /// The decayed ranking: a sorted set of terms by `log2` of their weight.
+    pub fn decayed(&self) -> String {
+        self.key("terms:decayed")
+    }
+
+    /// A period's HyperLogLog.
+    pub fn uniques(&self, unique: Unique, period: Period) -> String {
+        match unique {
+            Unique::Users => self.key(format_args!("uniques:users:{period}")),
+            Unique::Terms => self.key(format_args!("uniques:terms:{period}")),
+        }
+    }
+
+    /// A hash of the format number, tokens, rules, counters and horizons.
+    pub fn state(&self) -> String {
+        self.key("state")
+    }
+
+    /// A sorted set of the hours that have keys, by their start.
+    pub fn hours(&self) -> String {
+        self.key("hours")
+    }
+
+    /// A sorted set of the days that have keys, by their start.
+    pub fn days(&self) -> String {
+        self.key("days")
+    }
+
+    /// A list of the newest rejects.
+    pub fn rejects(&self) -> String {
+        self.key("rejects")
+    }
+
+    /// A hash from each partition to one `fact` about it.
+    pub fn partitions(&self, fact: &str) -> String {
+        self.key(format_args!("partitions:{fact}"))
+    }
+
+    /// One `part` of the log.
+    pub fn log(&self, part: &str) -> String {
+        self.key(format_args!("log:{part}"))
+    }
+
+    /// A hash from each live slice's token to its description.
+    pub fn slices(&self) -> String {
+        self.key("slices")
+    }
+
+    /// The same for expired slices whose keys are still being removed.
+    pub fn expired_slices(&self) -> String {
+        self.key("slices:expired")
+    }
+
+    /// A slice's bloom filter.
+    pub fn slice_filter(&self, token: &str) -> String {
+        self.key(format_args!("slice:{token}:filter"))
+    }
+
+    /// One of a slice's SETs of ids.
+    pub fn slice_set(&self, token: &str, number: u32) -> String {
+        self.key(format_args!("slice:{token}:{number}"))
+    }
+
+    fn key(&self, name: impl fmt::Display) -> String {
+        format!("{}{name}", self.prefix)
+    }
+}

@@ -1,0 +1,30 @@
+//! Every bound on input, in one place. `docs/reference.md` lists them for users.
+
+use crate::time::{MINUTE, Millis};
+
+/// The largest record.
+pub const RECORD_BYTES: usize = 4 << 20;
+
+/// The deepest nesting of JSON outside the mapped paths. The parser enforces it.
+pub const NESTING: usize = 200;
+
+/// The most parts in a field's dotted path.
+pub const PATH_PARTS: usize = 8;
+
+/// The longest term, before and after it is normalised.
+pub const TERM_BYTES: usize = 1024;
+
+/// The longest namespace name.
+pub const NAME_BYTES: usize = 64;
+
+/// How far an event may be dated after its Kafka timestamp, or after the clock.
+pub const CLOCK_SKEW: Millis = 10 * MINUTE;
+
+/// The newest rejects that a namespace keeps.
+pub const REJECTS_KEPT: usize = 10_000;
+
+/// The most terms in an answer.
+pub const TOP_TERMS: usize = 100_000;
+
+/// The most that a message quotes of a value.
+pub(crate) const QUOTED_CHARS: usize = 40;

@@ -1,0 +1,99 @@
+//! Where a record keeps an event's id, time, user and term.
+
+use std::{fmt, str::FromStr};
+
+use crate::{Invalid, limits, time};
+
+/// Dotted paths, of which the first that has a value is used: `user.id|anonymous_id`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field(pub(crate) Vec<String>);
+
+impl Field {
+    fn named(name: &str) -> Self {
+        Self(vec![name.into()])
+    }
+}
+
+impl FromStr for Field {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let paths: Vec<String> = text.split('|').map(|path| path.trim().into()).collect();
+        let most = limits::PATH_PARTS;
+        if paths.iter().any(|path| path.is_empty() || path.split('.').count() > most) {
+            return Err(Invalid(format!("a field is a name, or a dotted path of up to {most}")));
+        }
+        Ok(Self(paths))
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.join("|"))
+    }
+}
+
+/// The fields that together identify an event: `user,time,query`, or `none` for no dedup by id.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Id(pub(crate) Vec<Field>);
+
+impl FromStr for Id {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        match text {
+            "none" => Ok(Self(Vec::new())),
+            _ => text.split(',').map(str::parse).collect::<Result<_, _>>().map(Self),
+        }
+    }
+}
+
+/// How to read an event from a record. It may change freely between runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapping {
+    /// What copies of an event share.
+    pub id: Id,
+    /// When it happened.
+    pub time: Field,
+    /// How the time is written, unless it is RFC 3339, a relative, or an epoch number.
+    pub time_format: Option<time::Format>,
+    /// Who searched. A record need not have it.
+    pub user: Field,
+    /// What they searched for.
+    pub term: Field,
+}
+
+impl Default for Mapping {
+    fn default() -> Self {
+        Self {
+            id: Id(vec![Field::named("event_id")]),
+            time: Field::named("timestamp"),
+            time_format: None,
+            user: Field::named("user_id"),
+            term: Field::named("term"),
+        }
+    }
+}
+
+impl Mapping {
+    /// Every path that the mapping reads, once each.
+    pub fn paths(&self) -> Vec<String> {
+        let fields = self.id.0.iter().chain([&self.time, &self.user, &self.term]);
+        let mut paths: Vec<String> = fields.flat_map(|field| field.0.clone()).collect();
+        paths.sort();
+        paths.dedup();
+        paths
+    }
+}
+
+/// The column that `path` names. Failing an exact match, `Event ID` is `event_id`.
+pub fn column(header: &[String], path: &str) -> Result<Option<usize>, Invalid> {
+    let loosely = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "").to_lowercase();
+    let is_exact = header.iter().any(|name| name == path);
+    let is_it = |name: &str| if is_exact { name == path } else { loosely(name) == loosely(path) };
+    match (0..header.len()).filter(|&i| is_it(&header[i])).collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        _ => Err(Invalid(format!("more than one column is named {path:?}"))),
+    }
+}

@@ -1,0 +1,86 @@
+//! What a source hands to a worker.
+//!
+//! One offset convention holds everywhere: a range includes its start and excludes its end, and a
+//! *position* is the next offset to read. A file's offsets are bytes.
+
+use std::ops::Range;
+use std::{fmt, sync::Arc};
+
+use crate::{Event, Millis, Outcome};
+
+/// The lasting name of a sequence of records. A topic that is made again has other partitions.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Partition(Arc<str>);
+
+impl Partition {
+    /// A Kafka partition.
+    pub fn kafka(cluster_id: &str, topic_id: &str, topic: &str, number: i32) -> Self {
+        Self::from(format!("kafka/{cluster_id}/{topic_id}/{topic}:{number}").as_str())
+    }
+
+    /// A file, by a digest of its content.
+    pub fn file(digest: u128) -> Self {
+        Self::from(format!("file/{digest:032x}").as_str())
+    }
+
+    /// The full name, as Redis stores it.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<&str> for Partition {
+    fn from(name: &str) -> Self {
+        Self(name.into())
+    }
+}
+
+/// Shows the part that people know, such as `searches:3`.
+impl fmt::Display for Partition {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.rsplit('/').next().unwrap_or_default())
+    }
+}
+
+/// A decoded record and its offset.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    /// Where the record starts in its partition.
+    pub offset: u64,
+    /// What it turned out to be.
+    pub outcome: Outcome,
+}
+
+/// All the records in a range of one partition's offsets. An offset without a record is a
+/// transaction marker, a compacted record, or the middle of a line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// Where the records come from.
+    pub partition: Partition,
+    /// The offsets that were read.
+    pub offsets: Range<u64>,
+    /// The records, in order.
+    pub records: Vec<Record>,
+}
+
+impl Span {
+    /// An empty span at `position`.
+    pub fn at(partition: Partition, position: u64) -> Self {
+        Self { partition, offsets: position..position, records: Vec::new() }
+    }
+
+    /// The records that are events.
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &Event> {
+        self.records.iter().filter_map(|record| match &record.outcome {
+            Outcome::Event(event) => Some(event),
+            _ => None,
+        })
+    }
+
+    /// The median time of the last hundred or so events, which a few wrong clocks cannot move.
+    pub fn time(&self) -> Option<Millis> {
+        let mut times: Vec<Millis> = self.events().rev().take(101).map(|e| e.time).collect();
+        let middle = times.len().checked_sub(1)? / 2;
+        Some(*times.select_nth_unstable(middle).1)
+    }
+}
