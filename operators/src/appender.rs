@@ -1,0 +1,221 @@
+//! Sieve and append: the way of a batch of records into the log.
+//!
+//! **Each record is accounted for by exactly one block.** A worker that has lost a reply, slept
+//! through a rebalance or been overtaken needs no special case: the log refuses it, it catches up,
+//! and what is now covered or duplicate drops out of its block.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hotsieve_schemas::{Counters, Covered, Digest, Millis, Outcome, Partition, Skip, Span, block};
+
+use crate::dedup::{Sealed, Sieve};
+use crate::keeper::Alarm;
+use crate::log::{Entry, Intent, Log};
+use crate::{Error, Keeper, Namespace, Result};
+
+const WAIT_FOR_TURN: Duration = Duration::from_millis(2);
+const WAIT_FOR_MEMORY: Duration = Duration::from_secs(1);
+
+/// What a source has read.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// The records.
+    pub spans: Vec<Span>,
+    /// Offsets that the source passes over because it found them covered.
+    pub passed_over: Vec<(Partition, Covered)>,
+    /// Whether much more is waiting at the source.
+    pub behind: bool,
+}
+
+/// Drops the duplicates from batches, and appends the rest to the log.
+pub struct Appender {
+    namespace: Namespace,
+    log: Log,
+    sieve: Sieve,
+    alarm: Arc<Alarm>,
+    /// What the source has read or passed over, and will not bring again.
+    relied_on: BTreeMap<Partition, Covered>,
+    /// What the log covers as of the sieve's head.
+    covered: HashMap<Partition, Covered>,
+    kept_from: Millis,
+    /// Whether the last append found the log as this worker had left it.
+    is_alone: bool,
+}
+
+impl Appender {
+    /// An appender that wakes `keeper` when the log needs it.
+    pub fn new(keeper: &Keeper) -> Self {
+        let namespace = keeper.namespace().clone();
+        Self {
+            log: Log::new(namespace.clone()),
+            namespace,
+            sieve: Sieve::default(),
+            alarm: keeper.alarm(),
+            relied_on: BTreeMap::new(),
+            covered: HashMap::new(),
+            kept_from: 0,
+            is_alone: false,
+        }
+    }
+
+    /// Accounts for every record of `batch`, and says what became of those not yet covered.
+    ///
+    /// It waits while Redis is full. After an error, or if the future is dropped, make a new
+    /// appender and read again from what is covered.
+    pub async fn append(&mut self, batch: &Batch) -> Result<Counters> {
+        self.expect(batch);
+        let ids: Vec<Digest> =
+            batch.spans.iter().flat_map(Span::events).filter_map(|e| e.id).collect();
+        // Probing comes before the look at the log, to leave others less time to get in between.
+        let mut found = self.sieve.find_sealed(&self.namespace, &ids).await?;
+        let mut refusals = 0;
+        loop {
+            if !self.is_alone || found.is_none() {
+                self.await_turn(if refusals < 2 { Intent::Append } else { Intent::Insist }).await?;
+            }
+            if !found.as_ref().is_some_and(|sealed| self.sieve.is_current(sealed)) {
+                found = self.sieve.find_sealed(&self.namespace, &ids).await?;
+            }
+            let Some(sealed) = &found else { continue };
+            match self.try_append(batch, sealed).await {
+                Ok(Some(counters)) => return Ok(counters),
+                Ok(None) => refusals += 1,
+                Err(Error::Full) => self.await_memory().await,
+                Err(error) => return Err(error),
+            }
+            self.is_alone = false;
+        }
+    }
+
+    /// Fails with [`Error::Rewound`] if Redis no longer covers all that the source has read.
+    pub async fn check(&mut self) -> Result<()> {
+        self.catch_up(Intent::Look).await.map(drop)
+    }
+
+    /// Makes sure that the log is asked about whatever `batch` newly touches or takes for granted.
+    fn expect(&mut self, batch: &Batch) {
+        for (partition, passed_over) in &batch.passed_over {
+            let relied_on = self.relied_on.entry(partition.clone()).or_default();
+            passed_over.ranges().iter().for_each(|range| relied_on.insert(range.clone()));
+            self.is_alone = false;
+        }
+        for Span { partition, .. } in &batch.spans {
+            self.relied_on.entry(partition.clone()).or_default();
+            self.is_alone &= self.covered.contains_key(partition);
+        }
+    }
+
+    async fn await_turn(&mut self, intent: Intent) -> Result<()> {
+        let mut pause = WAIT_FOR_TURN;
+        while !self.catch_up(intent).await? {
+            self.alarm.ring();
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(8 * WAIT_FOR_TURN);
+        }
+        Ok(())
+    }
+
+    async fn await_memory(&self) {
+        self.alarm.note_full();
+        tokio::time::sleep(WAIT_FOR_MEMORY).await;
+    }
+
+    /// Brings the sieve to the log's head, and says whether this worker may append now.
+    async fn catch_up(&mut self, intent: Intent) -> Result<bool> {
+        let partitions: Vec<&Partition> = self.relied_on.keys().collect();
+        self.is_alone = true;
+        let news = loop {
+            let (head, slices_token) = (self.sieve.head(), self.sieve.slices_token());
+            let mut news = self.log.news(head, slices_token, &partitions, intent).await?;
+            self.is_alone &= news.ids.is_empty();
+            if self.sieve.catch_up(&self.namespace, &mut news).await? && !news.has_more {
+                break news;
+            }
+        };
+        for (partition, relied_on) in &self.relied_on {
+            if !relied_on.ranges().iter().all(|range| news.covered[partition].contains_all(range)) {
+                return Err(Error::Rewound);
+            }
+        }
+        (self.covered, self.kept_from) = (news.covered, news.kept_from);
+        Ok(news.may_append)
+    }
+
+    async fn try_append(&mut self, batch: &Batch, sealed: &Sealed) -> Result<Option<Counters>> {
+        let (entry, skips) = self.keep_fresh(batch, sealed);
+        if entry.covered.is_empty() {
+            self.check().await?;
+            let is_covered =
+                |span: &Span| self.covered[&span.partition].contains_all(&span.offsets);
+            if !batch.spans.iter().all(is_covered) {
+                return Ok(None);
+            }
+        } else {
+            let head = self.log.append(self.sieve.head(), &entry).await;
+            self.sieve.settle(entry.block.ids, head.as_ref().ok().cloned().flatten());
+            if head?.is_none() {
+                return Ok(None);
+            }
+            self.covered
+                .extend(entry.covered.into_iter().map(|(p, (_, after))| (p.clone(), after)));
+            record_metrics(entry.counters, &skips);
+        }
+        for span in &batch.spans {
+            self.relied_on.entry(span.partition.clone()).or_default().insert(span.offsets.clone());
+        }
+        Ok(Some(entry.counters))
+    }
+
+    /// The block of what is neither covered nor a duplicate, and why its skipped records are.
+    fn keep_fresh<'a>(&mut self, batch: &'a Batch, sealed: &Sealed) -> (Entry<'a>, Vec<Skip>) {
+        let mut entry = Entry { behind: batch.behind, ..Entry::default() };
+        let mut block = block::Builder::new(self.namespace.rules().calendar());
+        let mut skips = Vec::new();
+        for span in &batch.spans {
+            let before = &self.covered[&span.partition];
+            if before.contains_all(&span.offsets) {
+                continue;
+            }
+            let unchanged = || (before.clone(), before.clone());
+            let (_, covered) = entry.covered.entry(&span.partition).or_insert_with(unchanged);
+            for record in span.records.iter().filter(|record| !covered.contains(record.offset)) {
+                entry.counters.read += 1;
+                match &record.outcome {
+                    Outcome::Rejected(reject) => entry.rejects.push(reject),
+                    Outcome::Skipped(skip) => skips.push(*skip),
+                    Outcome::Event(event) if event.time < self.kept_from => {
+                        skips.push(Skip::Expired)
+                    }
+                    Outcome::Event(event)
+                        if event.id.is_none_or(|id| self.sieve.admit(id, sealed)) =>
+                    {
+                        entry.counters.counted += 1;
+                        block.push(event);
+                    }
+                    Outcome::Event(_) => entry.counters.duplicates += 1,
+                }
+            }
+            covered.insert(span.offsets.clone());
+            entry.times.extend(span.time().map(|time| (span.partition.as_str(), time.to_string())));
+        }
+        entry.counters.rejected = entry.rejects.len() as u64;
+        entry.counters.skipped = skips.len() as u64;
+        entry.block = block.finish();
+        (entry, skips)
+    }
+}
+
+fn record_metrics(counters: Counters, skips: &[Skip]) {
+    let count = |outcome, reason, records| {
+        metrics::counter!("hotsieve_records_total", "outcome" => outcome, "reason" => reason)
+            .increment(records);
+    };
+    count("counted", "", counters.counted);
+    count("duplicate", "", counters.duplicates);
+    count("rejected", "", counters.rejected);
+    for same in skips.chunk_by(|a, b| a == b) {
+        count("skipped", same[0].name(), same.len() as u64);
+    }
+}

@@ -1,0 +1,57 @@
+//! What the server says of itself. This reads `INFO`, because managed services block `CONFIG`.
+
+use redis::InfoDict;
+use serde::Serialize;
+
+use super::{Redis, command};
+use crate::{Error, Result};
+
+/// The memory of the whole server, in bytes.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Memory {
+    /// In use.
+    pub used: u64,
+    /// `maxmemory`, if it is set.
+    pub cap: Option<u64>,
+}
+
+impl Memory {
+    /// Whether over four fifths of the cap is in use.
+    pub fn is_near_cap(self) -> bool {
+        self.cap.is_some_and(|cap| self.used > cap / 5 * 4)
+    }
+
+    fn from_info(info: &InfoDict) -> Self {
+        let cap = info.get("maxmemory").filter(|&cap| cap > 0);
+        Self { used: info.get("used_memory").unwrap_or(0), cap }
+    }
+}
+
+impl Redis {
+    /// The memory of the whole server.
+    pub async fn memory(&self) -> Result<Memory> {
+        Ok(Memory::from_info(&self.call(command!("INFO", "memory")).await?))
+    }
+
+    /// Refuses a server on which counts would not stay exact.
+    pub async fn check_fitness(&self) -> Result<()> {
+        let info: InfoDict = self.call(command!("INFO")).await?;
+        let text = |field| info.get::<String>(field).unwrap_or_default();
+        let (version, policy) = (text("redis_version"), text("maxmemory_policy"));
+        let major: u32 = version.split('.').next().and_then(|n| n.parse().ok()).unwrap_or(0);
+        let problem = if text("redis_mode") == "sentinel" || text("server_mode") == "sentinel" {
+            "is a Sentinel. Use --redis redis+sentinel://HOST:PORT/MASTER".into()
+        } else if major < 7 {
+            format!("is version {version}. Use Redis 7.0 or later, or Valkey")
+        } else if text("cluster_enabled") == "1" {
+            "is a Redis Cluster. Use a single server, or Sentinel".into()
+        } else if text("role") == "slave" {
+            "is a replica. Point --redis at its master".into()
+        } else if policy.starts_with("allkeys") && Memory::from_info(&info).cap.is_some() {
+            format!("may evict any key ({policy}). Set maxmemory-policy to noeviction")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Unfit(format!("Redis at {} {problem}", self.transport.address())))
+    }
+}

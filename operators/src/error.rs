@@ -1,0 +1,48 @@
+//! What can go wrong in Redis.
+
+use hotsieve_schemas::{Invalid, NamespaceName};
+
+/// The result of an operation in Redis.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation failed. No message holds a password.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The caller asked for something that cannot be.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    /// Redis cannot be reached, or takes no writes for now.
+    #[error("cannot use Redis at {address}: {cause}. Check that it runs, or change --redis")]
+    Away {
+        /// Where Redis was looked for.
+        address: String,
+        /// What happened.
+        cause: String,
+    },
+    /// Redis has reached `maxmemory`.
+    #[error("Redis is full. Raise its maxmemory, or free old data with `hotsieve purge`")]
+    Full,
+    /// This server cannot keep exact counts.
+    #[error("{0}")]
+    Unfit(String),
+    /// Nothing has been stored under this name.
+    #[error("Redis has no namespace \"{0}\". Check --namespace and --redis, or read events first")]
+    NoNamespace(NamespaceName),
+    /// Redis has gone back to before something that the caller relies on, as after a failover.
+    /// Open the namespace again, and read on from what it covers.
+    #[error("Redis has gone back to an earlier state")]
+    Rewound,
+    /// The namespace holds something that hotsieve did not write.
+    #[error("the namespace is damaged: {0}. Fill a new namespace")]
+    Damaged(String),
+    /// Redis refused a command for good.
+    #[error("Redis refused a command: {0}")]
+    Refused(String),
+}
+
+impl Error {
+    pub(crate) fn damaged(cause: impl ToString) -> Self {
+        Self::Damaged(cause.to_string())
+    }
+}

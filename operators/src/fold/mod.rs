@@ -1,0 +1,49 @@
+//! The fold: sums a range of blocks, and writes the sums to the rankings and unique counts.
+
+mod write;
+
+use std::collections::BTreeMap;
+
+use hotsieve_schemas::block;
+
+pub(crate) use write::{Members, Term, Write};
+
+use crate::connection::Script;
+use crate::keeper::compute;
+use crate::log::{Job, Step};
+use crate::ranking::Sums;
+use crate::uniques::Sketches;
+use crate::{Error, Result};
+
+/// Does what is left of `job`, and says whether that finished it.
+pub(crate) async fn fold(mut job: Job) -> Result<bool> {
+    let namespace = job.namespace.clone();
+    let mut sums = Sums::new(namespace.rules().clone());
+    let mut sketches = Sketches::new(namespace.digest_key());
+    let mut covered = BTreeMap::<String, String>::new();
+    let read = job.read(|events, covered_after| {
+        for section in block::sections(events) {
+            let section = section.map_err(Error::damaged)?;
+            let (mut sums, mut sketches) = (sums.of(&section), sketches.of(&section));
+            for entry in section.entries() {
+                let entry = entry.map_err(Error::damaged)?;
+                let is_new_term = sums.add(&entry);
+                sketches.add(entry.user, is_new_term.then_some(entry.term));
+            }
+        }
+        covered.append(&mut serde_json::from_str(covered_after).map_err(Error::damaged)?);
+        Ok(())
+    });
+    if !read.await? {
+        return Ok(false);
+    }
+
+    let newest = sums.newest();
+    let keys = namespace.keys.clone();
+    let writes = compute(move || [sums.into_writes(&keys), sketches.into_writes(&keys)]).await;
+    let writes: Vec<Write> = writes.into_iter().flatten().collect();
+    let end: usize = writes.iter().map(Write::len).sum();
+    let keys = [job.stream(), namespace.keys.state(), namespace.keys.partitions("folded")];
+    let finish = job.step(Script::FinishFold, end..end, keys, (newest, &covered));
+    job.apply(write::steps(&job, &writes).chain([Step { call: finish, members: 0 }])).await
+}

@@ -1,0 +1,166 @@
+//! Decides when to fold and seal, and finishes the jobs that other workers have left.
+
+use std::convert::Infallible;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use hotsieve_schemas::Millis;
+use hotsieve_schemas::time::HOUR;
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout};
+
+use crate::dedup::seal;
+use crate::fold::fold;
+use crate::log::{Backlog, Job, Kind};
+use crate::token::token;
+use crate::{Error, Namespace, Result};
+
+/// The stream time after which ids are sealed however few they are, so that they can expire.
+const SEAL_AGE: Millis = HOUR;
+
+const WAIT_FOR_OTHERS: Duration = Duration::from_millis(20);
+const BETWEEN_WARNINGS: Duration = Duration::from_secs(30);
+
+/// Keeps a namespace's log short. Every worker runs one. Clones are the same worker.
+#[derive(Clone)]
+pub struct Keeper {
+    namespace: Namespace,
+    worker: Arc<str>,
+    alarm: Arc<Alarm>,
+    /// Held while this worker does each kind of job: the lease would not stop it racing itself.
+    busy: Arc<[tokio::sync::Mutex<()>; 2]>,
+}
+
+/// How an appender tells its keeper that it is waiting.
+#[derive(Default)]
+pub(crate) struct Alarm {
+    fold: Notify,
+    seal: Notify,
+    full: AtomicBool,
+    warned: Mutex<Option<Instant>>,
+}
+
+impl Alarm {
+    pub fn ring(&self) {
+        self.fold.notify_one();
+        self.seal.notify_one();
+    }
+
+    /// Redis is full, so the log's events had better be folded and freed at once.
+    pub fn note_full(&self) {
+        self.full.store(true, Ordering::Relaxed);
+        self.ring();
+        if let Ok(mut warned) = self.warned.lock()
+            && warned.is_none_or(|at| at.elapsed() > BETWEEN_WARNINGS)
+        {
+            *warned = Some(Instant::now());
+            tracing::warn!("waiting: {}", Error::Full);
+        }
+    }
+}
+
+impl Keeper {
+    /// A keeper of `namespace`.
+    pub fn new(namespace: Namespace) -> Self {
+        Self { namespace, worker: token().into(), alarm: Arc::default(), busy: Arc::default() }
+    }
+
+    /// The namespace.
+    pub fn namespace(&self) -> &Namespace {
+        &self.namespace
+    }
+
+    pub(crate) fn alarm(&self) -> Arc<Alarm> {
+        self.alarm.clone()
+    }
+
+    /// Folds every tick when the workers are caught up, and as rarely as allowed when not.
+    pub async fn keep_folding(self) -> Result<Infallible> {
+        let tuning = self.namespace.tuning;
+        let (mut seen, mut oldest, mut last_behind) = (Backlog::default(), Instant::now(), None);
+        loop {
+            let looked = Instant::now();
+            let backlog = self.work(Kind::Fold, None).await?;
+            if backlog.behind != seen.behind {
+                last_behind = Some(Instant::now());
+            }
+            if backlog.done != seen.done || backlog.done == backlog.last {
+                oldest = looked;
+            }
+            seen = backlog;
+            let is_due = last_behind.is_none_or(|at: Instant| at.elapsed() > 3 * tuning.tick)
+                || oldest.elapsed() >= tuning.fold_delay
+                || self.alarm.full.swap(false, Ordering::Relaxed);
+            if is_due && backlog.done < backlog.last {
+                oldest = Instant::now();
+                seen.done = self.work(Kind::Fold, Some(backlog.done)).await?.done;
+            }
+            _ = timeout(tuning.tick.saturating_sub(looked.elapsed()), self.alarm.fold.notified())
+                .await;
+        }
+    }
+
+    /// Seals the log's ids whenever they are many or old.
+    pub async fn keep_sealing(self) -> Result<Infallible> {
+        loop {
+            let backlog = self.work(Kind::Seal, None).await?;
+            if backlog.age >= SEAL_AGE && backlog.done < backlog.last {
+                self.work(Kind::Seal, Some(backlog.done)).await?;
+            }
+            _ = timeout(self.namespace.tuning.tick, self.alarm.seal.notified()).await;
+        }
+    }
+
+    /// Returns once every block that is in the log now has been folded, and leaves no seal of
+    /// its own half done.
+    pub async fn flush(&self) -> Result<()> {
+        let mut backlog = self.work(Kind::Fold, None).await?;
+        let last = backlog.last;
+        // The log's last block can only be an earlier one if Redis has gone back.
+        while backlog.done < last.min(backlog.last) {
+            let done = backlog.done;
+            backlog = self.work(Kind::Fold, Some(done)).await?;
+            if backlog.done == done {
+                tokio::time::sleep(WAIT_FOR_OTHERS).await;
+            }
+        }
+        self.work(Kind::Seal, None).await.map(drop)
+    }
+
+    /// Does the job that this worker can claim, if any, and says what is left.
+    async fn work(&self, kind: Kind, mut begin_after: Option<u64>) -> Result<Backlog> {
+        let _busy = self.busy[kind as usize].lock().await;
+        loop {
+            let (backlog, job) =
+                Job::claim(&self.namespace, kind, &self.worker, begin_after.take()).await?;
+            let Some(job) = job else { return Ok(backlog) };
+            let (began, through) = (Instant::now(), job.through());
+            let finished = match kind {
+                Kind::Fold => fold(job).await?,
+                Kind::Seal => seal(job).await?,
+            };
+            if finished {
+                metrics::histogram!("hotsieve_job_seconds", "job" => kind.name())
+                    .record(began.elapsed());
+                tracing::debug!(
+                    "{} of {} blocks in {:?}",
+                    kind.name(),
+                    through - backlog.done,
+                    began.elapsed()
+                );
+                return Ok(Backlog { done: through, ..backlog });
+            }
+        }
+    }
+}
+
+/// Runs a long computation off the threads that serve the connection.
+pub(crate) async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
+        Ok(result) => result,
+        Err(Ok(panic)) => std::panic::resume_unwind(panic),
+        // The runtime is shutting down, and is about to drop this task.
+        Err(Err(_)) => std::future::pending().await,
+    }
+}

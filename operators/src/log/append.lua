@@ -1,0 +1,44 @@
+#!lua
+-- Adds a block to the log: the one point of no return.
+-- KEYS    state, heads, fold, seal, queue, ids, events, covered, times, rejects
+-- ARGV    worker, the head it sieved against, the new head, fold budget, seal budget, ids, events,
+--         what the block adds to the fold's and to the seal's budget, the newest event's time,
+--         {partition: covered before}, {partition: covered after}, {partition: time},
+--         {counter: increase}, [reject], rejects to keep
+-- Result  1, or 0 if the worker must catch up and sieve again
+
+local state, heads, fold, seal, queue, ids, events, covered, times, rejects = unpack(KEYS)
+local worker, head, new_head, fold_budget, seal_budget, block_ids, block_events, fold_size,
+  seal_size, newest, before, after, partition_times, counters, new_rejects, rejects_kept = unpack(ARGV)
+
+if redis.call('LINDEX', heads, -1) ~= head then return 0 end
+if not is_next(queue, worker) then return 0 end
+if not has_room(fold, fold_budget) then return 0 end
+if not has_room(seal, seal_budget) then return 0 end
+for partition, ranges in pairs(cjson.decode(before)) do
+  if (redis.call('HGET', covered, partition) or '') ~= ranges then return 0 end
+end
+
+local number = redis.call('HINCRBY', state, 'blocks', 1)
+redis.call('RPUSH', heads, new_head)
+redis.call('XADD', ids, number .. '-0', 'ids', block_ids, 'newest', newest)
+redis.call('XADD', events, number .. '-0', 'events', block_events, 'covered', after)
+redis.call('HINCRBY', fold, 'waiting', fold_size)
+redis.call('HINCRBY', seal, 'waiting', seal_size)
+
+for partition, ranges in pairs(cjson.decode(after)) do
+  redis.call('HSET', covered, partition, ranges)
+end
+for partition, time in pairs(cjson.decode(partition_times)) do
+  redis.call('HSET', times, partition, time)
+end
+for counter, increase in pairs(cjson.decode(counters)) do
+  redis.call('HINCRBY', state, counter, increase)
+end
+for _, reject in ipairs(cjson.decode(new_rejects)) do
+  redis.call('LPUSH', rejects, reject)
+end
+redis.call('LTRIM', rejects, 0, rejects_kept - 1)
+
+if redis.call('LPOP', queue) then redis.call('PEXPIRE', queue, QUEUE_MILLIS) end
+return 1

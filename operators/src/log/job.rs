@@ -1,0 +1,175 @@
+//! A fold or a seal: a fixed range of blocks, written out in steps behind a cursor.
+//!
+//! **Any worker derives the same writes in the same order from the same blocks, and a step is
+//! applied only if the job's token and cursor are the ones it names.** So each write happens
+//! once, whoever sends it and however often. The lease only saves wasted work.
+
+use futures_util::{StreamExt, stream};
+use hotsieve_schemas::Millis;
+use redis::{Cmd, ToRedisArgs};
+
+use crate::connection::{Script, command};
+use crate::token::token;
+use crate::{Error, Namespace, Result};
+
+const MOST_BLOCKS_A_PAGE: u64 = 64;
+
+/// One call is on its way while Redis works on the other, which hides the network's delay.
+const CALLS_IN_FLIGHT: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Fold,
+    Seal,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fold => "fold",
+            Self::Seal => "seal",
+        }
+    }
+
+    fn keys(self, namespace: &Namespace) -> [String; 2] {
+        [self.name(), &format!("{}:lease", self.name())].map(|part| namespace.keys.log(part))
+    }
+}
+
+/// How far one kind of job has got.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Backlog {
+    /// The last block that a job has finished.
+    pub done: u64,
+    /// The log's last block.
+    pub last: u64,
+    /// How many blocks have come from workers that were behind.
+    pub behind: u64,
+    /// The stream time since the last job began.
+    pub age: Millis,
+}
+
+/// A call that moves the cursor, and the members it writes.
+pub(crate) struct Step {
+    pub call: Cmd,
+    pub members: usize,
+}
+
+pub(crate) struct Job {
+    pub namespace: Namespace,
+    pub token: String,
+    /// How many of the job's writes were done when it was claimed.
+    pub cursor: usize,
+    kind: Kind,
+    /// The blocks not yet read.
+    unread: std::ops::RangeInclusive<u64>,
+    blocks_a_page: u64,
+}
+
+impl Job {
+    /// Takes the job in progress, unless another worker is at it. A new one begins if the budget
+    /// is full, or if `begin_after` is still the last finished block.
+    pub async fn claim(
+        namespace: &Namespace,
+        kind: Kind,
+        worker: &str,
+        begin_after: Option<u64>,
+    ) -> Result<(Backlog, Option<Self>)> {
+        let Namespace { redis, keys, tuning, .. } = namespace;
+        let (budget, bytes_each) = match kind {
+            Kind::Fold => (tuning.fold_bytes, 1),
+            Kind::Seal => (tuning.seal_ids, 8),
+        };
+        let [job, lease] = kind.keys(namespace);
+        let lease_millis = tuning.lease.as_millis();
+        let arguments = (namespace.token(), worker, lease_millis, budget, token(), begin_after);
+        let call = Script::Claim.call(&[job, lease, keys.state()], arguments);
+        type Claimed = Option<(String, u64, u64, usize)>;
+        let reply: Option<(u64, u64, u64, Millis, Claimed)> = redis.call(call).await?;
+        let (done, last, behind, age, claimed) = reply.ok_or(Error::Rewound)?;
+        let job = claimed.map(|(token, through, size, cursor)| {
+            let blocks_a_page = (through - done) * tuning.page_bytes as u64 / (size * bytes_each);
+            Self {
+                namespace: namespace.clone(),
+                token,
+                cursor,
+                kind,
+                unread: done + 1..=through,
+                blocks_a_page: blocks_a_page.clamp(1, MOST_BLOCKS_A_PAGE),
+            }
+        });
+        Ok((Backlog { done, last, behind, age }, job))
+    }
+
+    /// The job's last block.
+    pub fn through(&self) -> u64 {
+        *self.unread.end()
+    }
+
+    /// The key of the stream that this job reads and, when it ends, trims.
+    pub fn stream(&self) -> String {
+        self.namespace.keys.log(if self.kind == Kind::Fold { "events" } else { "ids" })
+    }
+
+    /// Gives `read` the content and the note of each block in turn. Says whether the job is still
+    /// in progress; if not, what was read may have been another job's.
+    pub async fn read(&mut self, mut read: impl FnMut(&[u8], &str) -> Result<()>) -> Result<bool> {
+        let [job, _] = self.kind.keys(&self.namespace);
+        while !self.unread.is_empty() {
+            let (first, last) = (*self.unread.start(), *self.unread.end());
+            let page = command!("XRANGE", self.stream(), first, last, "COUNT", self.blocks_a_page);
+            let (blocks, token): (Vec<redis::Value>, Option<String>) =
+                self.namespace.redis.calls([page, command!("HGET", &job, "token")]).await?;
+            if token.as_ref() != Some(&self.token) {
+                return Ok(false);
+            }
+            if blocks.is_empty() {
+                return Err(Error::damaged(format!("block {first} of its log is missing")));
+            }
+            self.unread = first + blocks.len() as u64..=last;
+            for block in blocks {
+                let ((), ((), content, (), note)): (_, (_, Vec<u8>, _, String)) =
+                    redis::from_redis_value(block).map_err(Error::damaged)?;
+                read(&content, &note)?;
+            }
+        }
+        Ok(true)
+    }
+
+    /// A call of `script` that does the job's `writes`.
+    pub fn step(
+        &self,
+        script: Script,
+        writes: std::ops::Range<usize>,
+        keys: impl IntoIterator<Item = String>,
+        arguments: impl ToRedisArgs,
+    ) -> Cmd {
+        let keys: Vec<String> = self.kind.keys(&self.namespace).into_iter().chain(keys).collect();
+        let lease_millis = self.namespace.tuning.lease.as_millis();
+        script.call(&keys, (&self.token, writes.start, writes.end, lease_millis, arguments))
+    }
+
+    /// Sends `steps` in order, and says whether all were applied. If not, someone else has moved
+    /// the job on, or Redis has gone back, and the next claim will say where it stands.
+    pub async fn apply(&self, mut steps: impl Iterator<Item = Step>) -> Result<bool> {
+        let Namespace { redis, tuning, .. } = &self.namespace;
+        let round_trips = std::iter::from_fn(|| {
+            let (mut calls, mut members) = (Vec::new(), 0);
+            while members < tuning.chunk
+                && let Some(step) = steps.next()
+            {
+                // A call costs about as much as twenty members.
+                members += step.members + 20;
+                calls.push(step.call);
+            }
+            (!calls.is_empty()).then(|| redis.calls::<Vec<bool>, _>(calls))
+        });
+        let mut replies = stream::iter(round_trips).buffered(CALLS_IN_FLIGHT);
+        while let Some(applied) = replies.next().await {
+            if applied?.contains(&false) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}

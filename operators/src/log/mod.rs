@@ -1,0 +1,178 @@
+//! The log: a short queue of blocks that holds only fresh events.
+//!
+//! **A block is added only if the log's head is still the one that its events were sieved
+//! against, and its offsets become covered in the same step.** So no id and no offset enters
+//! twice, and nothing is ever undone. What a block's bytes mean is for the fold and the seal.
+
+mod job;
+
+use std::collections::{BTreeMap, HashMap};
+
+use hotsieve_schemas::block::{self, Block};
+use hotsieve_schemas::{Counters, Covered, Millis, Partition, Reject, limits};
+use serde_json::json;
+
+pub(crate) use job::{Backlog, Job, Kind, Step};
+
+use crate::connection::Script;
+use crate::token::token;
+use crate::{Error, Namespace, Result};
+
+/// What a block costs a budget beyond its content, so that empty ones do not pile up.
+const BLOCK_OVERHEAD: usize = 8;
+
+/// A state of the log: its last block, and the random token that came with that block.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Head {
+    pub number: u64,
+    pub token: String,
+}
+
+/// Why a worker looks at the log.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Intent {
+    Look,
+    Append,
+    /// It has been refused twice, and joins the queue so as not to starve.
+    Insist,
+}
+
+/// What has changed since a worker last saw the log.
+pub(crate) struct News {
+    /// If not, `ids` start over from the first unsealed block.
+    pub knows_head: bool,
+    /// The last block whose ids are in a slice.
+    pub sealed: u64,
+    /// The packed ids of each new block.
+    pub ids: Vec<Vec<u8>>,
+    /// The head after those blocks.
+    pub head: Head,
+    pub has_more: bool,
+    pub slices_token: String,
+    /// The description of each slice by its token, if the list has changed.
+    pub slices: Option<BTreeMap<String, String>>,
+    /// Events before this time are older than all retention.
+    pub kept_from: Millis,
+    pub may_append: bool,
+    pub covered: HashMap<Partition, Covered>,
+}
+
+/// A block, and everything that is recorded with it.
+#[derive(Default)]
+pub(crate) struct Entry<'a> {
+    pub block: Block,
+    /// What each partition had covered, and what it has with this block.
+    pub covered: BTreeMap<&'a Partition, (Covered, Covered)>,
+    pub times: BTreeMap<&'a str, String>,
+    pub counters: Counters,
+    pub rejects: Vec<&'a Reject>,
+    /// Whether more is waiting at the source, so that a fold had better wait for it.
+    pub behind: bool,
+}
+
+/// One worker's access to the log.
+pub(crate) struct Log {
+    namespace: Namespace,
+    worker: String,
+}
+
+impl Log {
+    pub fn new(namespace: Namespace) -> Self {
+        Self { namespace, worker: token() }
+    }
+
+    /// A page of what has changed since `head` and the slices of `slices_token`.
+    pub async fn news(
+        &self,
+        head: &Head,
+        slices_token: &str,
+        partitions: &[&Partition],
+        intent: Intent,
+    ) -> Result<News> {
+        let Namespace { redis, keys, tuning, .. } = &self.namespace;
+        let intent = match intent {
+            Intent::Look => "look",
+            Intent::Append => "append",
+            Intent::Insist => "insist",
+        };
+        let names: Vec<&str> = partitions.iter().map(|partition| partition.as_str()).collect();
+        let call = Script::Sync.call(
+            &self.keys([keys.slices(), keys.partitions("covered")]),
+            (
+                (self.namespace.token(), &self.worker, intent, tuning.fold_bytes, tuning.seal_ids),
+                (head.number, &head.token, slices_token, tuning.page_bytes, names),
+            ),
+        );
+        type Reply<Ids, Slices> =
+            (bool, u64, Ids, String, bool, String, Slices, Millis, bool, Vec<String>);
+        let reply: Option<Reply<Vec<Vec<u8>>, _>> = redis.call(call).await?;
+        let (
+            knows_head,
+            sealed,
+            ids,
+            token,
+            has_more,
+            slices_token,
+            slices,
+            kept_from,
+            may_append,
+            ranges,
+        ) = reply.ok_or(Error::Rewound)?;
+        let number = if knows_head { head.number } else { sealed } + ids.len() as u64;
+        let mut covered = HashMap::new();
+        for (&partition, ranges) in partitions.iter().zip(ranges) {
+            covered.insert(partition.clone(), ranges.parse().map_err(Error::damaged)?);
+        }
+        let head = Head { number, token };
+        Ok(News {
+            knows_head,
+            sealed,
+            ids,
+            head,
+            has_more,
+            slices_token,
+            slices,
+            kept_from,
+            may_append,
+            covered,
+        })
+    }
+
+    /// Appends `entry` and gives the new head, if `head` is still the log's and there is room.
+    pub async fn append(&self, head: &Head, entry: &Entry<'_>) -> Result<Option<Head>> {
+        let Namespace { redis, keys, tuning, .. } = &self.namespace;
+        let Entry { block, covered, times, counters, rejects, behind } = entry;
+        let new_head = Head { number: head.number + 1, token: token() };
+        let (before, after): (BTreeMap<_, _>, BTreeMap<_, _>) = covered
+            .iter()
+            .map(|(p, (from, to))| ((p.as_str(), from.to_string()), (p.as_str(), to.to_string())))
+            .unzip();
+        let mut counters = json!(counters);
+        counters["behind"] = json!(u8::from(*behind));
+        let newest_rejects = &rejects[rejects.len().saturating_sub(limits::REJECTS_KEPT)..];
+        let rejects: Vec<String> = newest_rejects.iter().map(|r| json!(r).to_string()).collect();
+        let notes = [json!(before), json!(after), json!(times), counters, json!(rejects)];
+        let call = Script::Append.call(
+            &self.keys([
+                keys.log("events"),
+                keys.partitions("covered"),
+                keys.partitions("times"),
+                keys.rejects(),
+            ]),
+            (
+                (&self.worker, &head.token, &new_head.token, tuning.fold_bytes, tuning.seal_ids),
+                (block::pack_ids(&block.ids), &block.events),
+                (block.events.len() + BLOCK_OVERHEAD, block.ids.len() + BLOCK_OVERHEAD),
+                (block.newest, &notes.map(|note| note.to_string()), limits::REJECTS_KEPT),
+            ),
+        );
+        Ok(redis.call::<bool>(call).await?.then_some(new_head))
+    }
+
+    /// The keys that both scripts start with, and then `more`.
+    fn keys(&self, more: impl IntoIterator<Item = String>) -> Vec<String> {
+        let keys = &self.namespace.keys;
+        let parts = ["heads", "fold", "seal", "queue", "ids"].map(|part| keys.log(part));
+        [keys.state()].into_iter().chain(parts).chain(more).collect()
+    }
+}

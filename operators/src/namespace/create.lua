@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- Makes a namespace, unless it exists.
+-- KEYS  state, heads
+-- ARGV  format, token, rules, digest key
+
+local state, heads = unpack(KEYS)
+local format, token, rules, key = unpack(ARGV)
+
+if redis.call('HEXISTS', state, 'format') == 1 then return end
+redis.call('HSET', state, 'format', format, 'token', token, 'rules', rules, 'key', key,
+  'slices', token)
+redis.call('RPUSH', heads, token)

@@ -1,0 +1,110 @@
+//! A namespace: everything under one key prefix, with the rules that give it meaning.
+
+use std::sync::Arc;
+
+use hotsieve_schemas::{DigestKey, Invalid, Keys, NamespaceName, Rules};
+
+use crate::connection::{Script, command};
+use crate::token::token;
+use crate::{Error, Redis, Result, Tuning};
+
+/// The version of the stored layout, block bytes and the order of a fold's writes included.
+const FORMAT: u32 = 1;
+
+/// A handle on one namespace. Clones are cheap.
+#[derive(Clone)]
+pub struct Namespace {
+    pub(crate) redis: Redis,
+    pub(crate) keys: Arc<Keys>,
+    pub(crate) tuning: Tuning,
+    name: NamespaceName,
+    /// Tells this namespace from an earlier or later one of the same name.
+    token: String,
+    rules: Rules,
+    key: DigestKey,
+}
+
+impl Namespace {
+    /// Opens a namespace that exists.
+    pub async fn open(redis: &Redis, name: &NamespaceName) -> Result<Self> {
+        let keys = Arc::new(Keys::new(name));
+        let fields = command!("HMGET", keys.state(), &["format", "token", "rules", "key"]);
+        let stored: (Option<u32>, Option<String>, Option<String>, Option<String>) =
+            redis.call(fields).await?;
+        match stored {
+            (None, ..) => Err(Error::NoNamespace(name.clone())),
+            (Some(FORMAT), Some(token), Some(rules), Some(key)) => Ok(Self {
+                redis: redis.clone(),
+                keys,
+                tuning: Tuning::default(),
+                name: name.clone(),
+                token,
+                rules: serde_json::from_str(&rules).map_err(Error::damaged)?,
+                key: key.parse().map_err(Error::damaged)?,
+            }),
+            (Some(FORMAT), ..) => Err(Error::damaged("its state is incomplete")),
+            (Some(format), ..) => Err(Error::Unfit(format!(
+                "namespace \"{name}\" has format {format}, and this hotsieve reads format \
+                 {FORMAT}. Upgrade hotsieve, or rebuild into a new --namespace"
+            ))),
+        }
+    }
+
+    /// Opens a namespace that has these `rules`, or makes it with them and the secret `key`.
+    pub async fn open_or_create(
+        redis: &Redis,
+        name: &NamespaceName,
+        rules: &Rules,
+        key: DigestKey,
+    ) -> Result<Self> {
+        let keys = Keys::new(name);
+        let json = serde_json::to_string(rules).map_err(Error::damaged)?;
+        let namespace = loop {
+            match Self::open(redis, name).await {
+                Err(Error::NoNamespace(_)) => {}
+                opened => break opened?,
+            }
+            let arguments = (FORMAT, token(), &json, key.to_hex());
+            let create = Script::Create.call(&[keys.state(), keys.log("heads")], arguments);
+            redis.call::<()>(create).await?;
+        };
+        match namespace.rules.difference(rules) {
+            None => Ok(namespace),
+            Some(difference) => Err(Invalid(format!(
+                "namespace \"{name}\" was made with {difference}. Leave the setting out, or \
+                 rebuild into a new --namespace"
+            ))
+            .into()),
+        }
+    }
+
+    /// The same namespace, worked on in other sizes.
+    pub fn with_tuning(self, tuning: Tuning) -> Self {
+        Self { tuning, ..self }
+    }
+
+    /// The connection.
+    pub fn redis(&self) -> &Redis {
+        &self.redis
+    }
+
+    /// The name.
+    pub fn name(&self) -> &NamespaceName {
+        &self.name
+    }
+
+    /// What tells this namespace from an earlier or later one of the same name.
+    pub fn token(&self) -> &str {
+        &self.token
+    }
+
+    /// The rules.
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The key under which ids and users are digested.
+    pub fn digest_key(&self) -> DigestKey {
+        self.key
+    }
+}

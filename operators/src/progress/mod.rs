@@ -1,0 +1,220 @@
+//! Where each partition stands, and the stream time that follows from it.
+//!
+//! **Kafka is told only a [`Folded`] position**, and only this module can make one: from the
+//! ranges that the last step of a fold has recorded.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use hotsieve_schemas::time::MINUTE;
+use hotsieve_schemas::{Covered, Millis, Partition};
+use redis::ToRedisArgs;
+use serde::Serialize;
+
+use crate::connection::{Script, command};
+use crate::log::Head;
+use crate::{Error, Namespace, Result};
+
+/// A partition whose end no worker has reported for this long is no longer being consumed.
+const UNWATCHED_SECONDS: u64 = 600;
+
+/// A position before which every record's effects are in Redis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Folded(u64);
+
+impl Folded {
+    /// The offset to commit.
+    pub fn offset(self) -> u64 {
+        self.0
+    }
+}
+
+/// Where one partition stands.
+#[derive(Clone, Debug, Default)]
+pub struct Standing {
+    /// The offset from which it is to be read.
+    pub origin: u64,
+    /// The offsets that are in the log or have passed through it.
+    pub covered: Covered,
+    /// The median time of its recent events.
+    pub time: Option<Millis>,
+    /// Its end, if a worker has reported one.
+    pub end: Option<u64>,
+    folded: Covered,
+    /// When the end was reported, by Redis's clock.
+    reported: u64,
+}
+
+impl Standing {
+    /// The next offset to read.
+    pub fn resume(&self) -> u64 {
+        self.covered.resume(self.origin)
+    }
+
+    /// The position to commit.
+    pub fn folded(&self) -> Folded {
+        Folded(self.folded.resume(self.origin))
+    }
+
+    /// How many offsets are waiting to be read.
+    pub fn lag(&self) -> u64 {
+        self.end.map_or(0, |end| end.saturating_sub(self.resume()))
+    }
+}
+
+/// Where partitions stood at one instant.
+#[derive(Clone, Debug)]
+pub struct Progress {
+    /// Those asked for, and all that a `run` has reported on.
+    pub partitions: BTreeMap<Partition, Standing>,
+    /// The stream time that retention has reached.
+    pub stream_time: Option<Millis>,
+    pub(crate) head: Head,
+    /// Redis's clock, in seconds.
+    clock: u64,
+}
+
+impl Progress {
+    fn watched(&self) -> impl Iterator<Item = &Standing> {
+        let is_watched =
+            |s: &&Standing| s.end.is_some() && s.reported + UNWATCHED_SECONDS > self.clock;
+        self.partitions.values().filter(is_watched)
+    }
+
+    /// The time that the slowest partition with a backlog has reached or, without any backlog, the
+    /// fastest. A backlog whose time is not yet known holds it still.
+    pub fn time_reached(&self) -> Option<Millis> {
+        let slowest = self.watched().filter(|s| s.lag() > 0).map(|s| s.time).min();
+        slowest.unwrap_or_else(|| self.watched().filter_map(|s| s.time).max())
+    }
+
+    /// Whether a backlog may hold events before `time`. The last minute's records are on their
+    /// way in any live stream, and are no backlog.
+    pub(crate) fn may_add_before(&self, time: Millis) -> bool {
+        let before = time.min(self.clock as Millis * 1000 - MINUTE);
+        let is_waiting = |s: &Standing| s.end.is_some_and(|end| end > s.folded().0);
+        self.watched().any(|s| is_waiting(s) && s.time.is_none_or(|reached| reached < before))
+    }
+}
+
+/// Offsets that Kafka no longer held when they were to be read.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Gap {
+    /// The topic and the partition's number.
+    pub partition: String,
+    /// The first missing offset.
+    pub from: u64,
+    /// The offset after the last.
+    pub to: u64,
+}
+
+impl Namespace {
+    /// Where the consumed partitions stand.
+    pub async fn progress(&self) -> Result<Progress> {
+        self.progress_with(&[]).await
+    }
+
+    /// Where `partitions` and the consumed ones stand.
+    pub async fn progress_with(&self, partitions: &[Partition]) -> Result<Progress> {
+        let facts =
+            ["ends", "origins", "covered", "folded", "times"].map(|f| self.keys.partitions(f));
+        let keys = [&[self.keys.state(), self.keys.log("heads")][..], &facts].concat();
+        let names: Vec<&str> = partitions.iter().map(Partition::as_str).collect();
+        type Text = Option<String>;
+        type Facts = (String, Text, Option<u64>, Text, Text, Option<Millis>);
+        let (token, number, head, stream_time, clock, rows): (
+            Text,
+            _,
+            Text,
+            _,
+            _,
+            Vec<redis::Value>,
+        ) = self.redis.call(Script::Progress.call(&keys, names)).await?;
+        if token.as_deref() != Some(self.token()) {
+            return Err(Error::Rewound);
+        }
+        let ranges = |text: Text| text.unwrap_or_default().parse().map_err(Error::damaged);
+        let mut partitions = BTreeMap::new();
+        for row in rows {
+            let (name, report, origin, covered, folded, time): Facts =
+                redis::from_redis_value(row).map_err(Error::damaged)?;
+            let (end, reported) = report.as_deref().and_then(|text| text.split_once(' ')).unzip();
+            let standing = Standing {
+                origin: origin.unwrap_or(0),
+                covered: ranges(covered)?,
+                folded: ranges(folded)?,
+                time,
+                end: end.and_then(|end| end.parse().ok()),
+                reported: reported.and_then(|seconds| seconds.parse().ok()).unwrap_or(0),
+            };
+            partitions.insert(Partition::from(name.as_str()), standing);
+        }
+        let head = Head { number, token: head.unwrap_or_default() };
+        Ok(Progress { partitions, stream_time, head, clock })
+    }
+
+    /// Says where to read a new `topic`'s partitions from. If the topic has been read before, this
+    /// does nothing, unless `move_back` lets it make an origin earlier.
+    pub async fn set_origins(
+        &self,
+        topic: &str,
+        origins: &[(Partition, u64)],
+        move_back: bool,
+    ) -> Result<()> {
+        let origins: Vec<_> = origins.iter().map(|(p, offset)| (p.as_str(), *offset)).collect();
+        self.write(Script::SetOrigins, "origins", (topic, move_back, origins)).await
+    }
+
+    /// Records the `ends` of the partitions that this worker consumes, in Redis and in `progress`,
+    /// and forgets those that nobody reports on any more.
+    ///
+    /// The ends must have been read after `progress`: older ones could hide a backlog.
+    pub async fn report_ends(
+        &self,
+        progress: &mut Progress,
+        ends: &[(Partition, u64)],
+    ) -> Result<()> {
+        let mut fields = BTreeMap::new();
+        for (partition, standing) in &progress.partitions {
+            if standing.end.is_some() && standing.reported + UNWATCHED_SECONDS <= progress.clock {
+                fields.insert(partition.as_str().to_owned(), String::new());
+            }
+        }
+        for (partition, end) in ends {
+            let standing = progress.partitions.entry(partition.clone()).or_default();
+            (standing.end, standing.reported) = (Some(*end), progress.clock);
+            fields.insert(partition.as_str().to_owned(), format!("{end} {}", progress.clock));
+        }
+        self.write(Script::Note, "ends", &fields).await
+    }
+
+    /// Records that `offsets` were gone from Kafka before they were read.
+    pub async fn record_gap(&self, partition: &Partition, offsets: Range<u64>) -> Result<()> {
+        let field = format!("{} {}", partition.as_str(), offsets.start);
+        self.write(Script::Note, "gaps", (field, offsets.end)).await
+    }
+
+    pub(crate) async fn gaps(&self) -> Result<Vec<Gap>> {
+        let fields: BTreeMap<String, u64> =
+            self.redis.call(command!("HGETALL", self.keys.partitions("gaps"))).await?;
+        let gap = |(field, to): (String, u64)| {
+            let (partition, from) = field.rsplit_once(' ')?;
+            Some(Gap {
+                partition: Partition::from(partition).to_string(),
+                from: from.parse().ok()?,
+                to,
+            })
+        };
+        fields
+            .into_iter()
+            .map(gap)
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::damaged("a gap has no start"))
+    }
+
+    async fn write(&self, script: Script, fact: &str, arguments: impl ToRedisArgs) -> Result<()> {
+        let keys = [self.keys.state(), self.keys.partitions(fact)];
+        let written: bool = self.redis.call(script.call(&keys, (self.token(), arguments))).await?;
+        if written { Ok(()) } else { Err(Error::Rewound) }
+    }
+}

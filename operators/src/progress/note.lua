@@ -1,0 +1,16 @@
+#!lua flags=allow-oom
+-- Sets fields of a hash, even when Redis is full. An empty value deletes its field.
+-- KEYS    state, hash
+-- ARGV    namespace token, field, value...
+-- Result  1, or 0 if the namespace is another
+
+if redis.call('HGET', KEYS[1], 'token') ~= ARGV[1] then return 0 end
+
+for i = 2, #ARGV, 2 do
+  if ARGV[i + 1] == '' then
+    redis.call('HDEL', KEYS[2], ARGV[i])
+  else
+    redis.call('HSET', KEYS[2], ARGV[i], ARGV[i + 1])
+  end
+end
+return 1

@@ -1,0 +1,146 @@
+//! What a namespace has read, what it waits for, and what it costs.
+
+use std::collections::BTreeMap;
+
+use hotsieve_schemas::{Counters, Millis, Period, Reject, Unique};
+use serde::Serialize;
+
+use crate::connection::command;
+use crate::dedup::Slice;
+use crate::{Error, Gap, Memory, Namespace, Result};
+
+/// Later than any event.
+const END_OF_TIME: Millis = 1 << 48;
+
+/// How many of a slice's SETs are measured; they are all alike.
+const SETS_MEASURED: u32 = 32;
+
+/// The state of a namespace.
+#[derive(Clone, Debug)]
+pub struct Status {
+    /// What became of the records, over the namespace's life.
+    pub counters: Counters,
+    /// The time of the newest event in the rankings.
+    pub newest: Option<Millis>,
+    /// The stream time that retention has reached.
+    pub stream_time: Option<Millis>,
+    /// Blocks that are counted but not yet in the rankings.
+    pub unfolded_blocks: u64,
+    /// The consumed partitions.
+    pub partitions: Vec<Lag>,
+    /// Offsets that were lost to Kafka's retention.
+    pub gaps: Vec<Gap>,
+    /// The namespace's memory.
+    pub memory: MemoryByPart,
+    /// The server's memory.
+    pub redis: Memory,
+}
+
+/// How far behind one partition is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Lag {
+    /// The topic and the partition's number.
+    pub partition: String,
+    /// The next offset to read.
+    pub position: u64,
+    /// The offsets from there to the end that a worker last saw.
+    pub lag: u64,
+}
+
+/// Bytes in Redis, as `MEMORY USAGE` estimates them.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct MemoryByPart {
+    /// The slices' SETs and filters.
+    pub dedup: u64,
+    /// The sorted sets.
+    pub rankings: u64,
+    /// The HyperLogLogs.
+    pub uniques: u64,
+    /// Unfolded events and unsealed ids.
+    pub log: u64,
+    /// The list of rejects.
+    pub rejects: u64,
+}
+
+impl Namespace {
+    /// What became of the records, over the namespace's life.
+    pub async fn counters(&self) -> Result<Counters> {
+        let names = &["read", "counted", "duplicates", "rejected", "skipped"];
+        let values: [Option<u64>; 5] =
+            self.redis.call(command!("HMGET", self.keys.state(), names)).await?;
+        let [read, counted, duplicates, rejected, skipped] = values.map(|value| value.unwrap_or(0));
+        Ok(Counters { read, counted, duplicates, rejected, skipped })
+    }
+
+    /// The `n` newest rejects, newest first.
+    pub async fn rejects(&self, n: usize) -> Result<Vec<Reject>> {
+        let last = n.clamp(1, hotsieve_schemas::limits::REJECTS_KEPT) - 1;
+        let rejects: Vec<String> =
+            self.redis.call(command!("LRANGE", self.keys.rejects(), 0, last)).await?;
+        rejects
+            .iter()
+            .take(n)
+            .map(|json| serde_json::from_str(json).map_err(Error::damaged))
+            .collect()
+    }
+
+    /// The state of the namespace.
+    pub async fn status(&self) -> Result<Status> {
+        let keys = &self.keys;
+        let progress = self.progress().await?;
+        let all = self.periods(0..END_OF_TIME).await?;
+        let hours = all.hours.into_iter().map(Period::Hour);
+        let periods: Vec<_> = hours.chain(all.days.into_iter().map(Period::Day)).collect();
+        let rankings = periods.iter().map(|&period| keys.ranking(period)).chain([keys.decayed()]);
+        let uniques =
+            periods.iter().flat_map(|&period| Unique::ALL.map(|u| keys.uniques(u, period)));
+        let memory = MemoryByPart {
+            dedup: self.dedup_bytes().await?,
+            rankings: self.bytes(rankings.collect()).await?,
+            uniques: self.bytes(uniques.collect()).await?,
+            log: self.bytes(["events", "ids", "heads"].map(|part| keys.log(part)).into()).await?,
+            rejects: self.bytes(vec![keys.rejects()]).await?,
+        };
+        let lags = progress.partitions.iter().map(|(partition, standing)| Lag {
+            partition: partition.to_string(),
+            position: standing.resume(),
+            lag: standing.lag(),
+        });
+        Ok(Status {
+            counters: self.counters().await?,
+            newest: all.newest,
+            stream_time: progress.stream_time,
+            unfolded_blocks: self.redis.call(command!("XLEN", keys.log("events"))).await?,
+            partitions: lags.collect(),
+            gaps: self.gaps().await?,
+            memory,
+            redis: self.redis.memory().await?,
+        })
+    }
+
+    async fn dedup_bytes(&self) -> Result<u64> {
+        let slices: BTreeMap<String, String> =
+            self.redis.call(command!("HGETALL", self.keys.slices())).await?;
+        let mut total =
+            self.bytes(slices.keys().map(|token| self.keys.slice_filter(token)).collect()).await?;
+        for (token, description) in slices {
+            let slice = Slice::parse(token, &description)?;
+            let measured = slice.sets().min(SETS_MEASURED);
+            let sets = (0..measured).map(|number| self.keys.slice_set(&slice.token, number));
+            total +=
+                self.bytes(sets.collect()).await? * u64::from(slice.sets()) / u64::from(measured);
+        }
+        Ok(total)
+    }
+
+    async fn bytes(&self, keys: Vec<String>) -> Result<u64> {
+        let mut total = 0;
+        for keys in keys.chunks(100) {
+            let calls: Vec<_> =
+                keys.iter().map(|key| command!("MEMORY", "USAGE", key, "SAMPLES", 100)).collect();
+            total +=
+                self.redis.calls::<Vec<Option<u64>>, _>(calls).await?.iter().flatten().sum::<u64>();
+        }
+        Ok(total)
+    }
+}

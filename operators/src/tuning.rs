@@ -1,0 +1,38 @@
+//! The sizes and intervals of the protocol, in one place. No result depends on them.
+
+use std::time::Duration;
+
+/// How much work is done at a time. The defaults suit every load; tests make them tiny.
+#[derive(Clone, Copy, Debug)]
+pub struct Tuning {
+    /// The bytes of events at which a fold starts, and appends wait until it has.
+    pub fold_bytes: usize,
+    /// The ids at which a seal starts, and appends wait until it has.
+    pub seal_ids: usize,
+    /// The members that one call writes or removes. Managed services take 4,000 arguments.
+    pub chunk: usize,
+    /// The bytes of the log that one call reads, about.
+    pub page_bytes: usize,
+    /// How often to fold when caught up.
+    pub tick: Duration,
+    /// How long events may wait for a fold to start when behind. Large folds are the fast ones,
+    /// as each term is written once however often it came.
+    pub fold_delay: Duration,
+    /// How long others leave a job to a worker that has gone quiet.
+    pub lease: Duration,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            fold_bytes: 128 << 20,
+            // With one more block, still 19 bits an id in a filter of 2 MiB.
+            seal_ids: 820_000,
+            chunk: 1_900,
+            page_bytes: 2 << 20,
+            tick: Duration::from_millis(200),
+            fold_delay: Duration::from_secs(4),
+            lease: Duration::from_secs(3),
+        }
+    }
+}
