@@ -1,0 +1,142 @@
+//! A private Apache Kafka broker: its process here, its topics and records in the submodules.
+
+mod records;
+mod topics;
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+use std::{env, fs};
+
+use rdkafka::ClientConfig;
+
+use crate::free_port;
+use crate::server::{PortTaken, Server, on_free_ports};
+
+const PROPERTIES_FILE: &str = "server.properties";
+
+/// What a single node needs, and what keeps a test from waiting.
+const FIXED_PROPERTIES: &str = "\
+process.roles=broker,controller
+node.id=1
+controller.listener.names=CONTROLLER
+log.dirs=data
+auto.create.topics.enable=false
+offsets.topic.num.partitions=1
+offsets.topic.replication.factor=1
+transaction.state.log.num.partitions=1
+transaction.state.log.replication.factor=1
+transaction.state.log.min.isr=1
+group.initial.rebalance.delay.ms=0
+group.min.session.timeout.ms=100
+broker.heartbeat.interval.ms=500
+broker.session.timeout.ms=4000
+log.cleaner.dedupe.buffer.size=8388608
+log.retention.ms=-1
+";
+
+const JVM_OPTIONS: &[&str] = &[
+    // A short-lived broker gains nothing from the optimising compiler or a concurrent collector.
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-Xms256m",
+    "-Xmx1g",
+    // A killed JVM would leave its performance counters in the temporary directory.
+    "-XX:-UsePerfData",
+    "-Djava.io.tmpdir=.",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+    // This logger says when the broker is ready.
+    "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info",
+];
+
+/// A real Apache Kafka of one KRaft node on loopback ports, killed on drop.
+///
+/// It runs from the jars in the directory `TEST_KAFKA_LIBS`, which `./dev` fills and sets. It
+/// creates no topic by itself, and expires no record unless a topic says so.
+pub struct Kafka {
+    server: Server,
+    port: u16,
+}
+
+impl Kafka {
+    /// Starts an empty broker, which takes some seconds: prefer [`Kafka::shared`].
+    pub fn start() -> Self {
+        on_free_ports(|| {
+            let mut kafka = Self { server: Server::new(), port: free_port() };
+            kafka.format_storage();
+            kafka.launch().map(|()| kafka)
+        })
+    }
+
+    /// One broker for the whole test binary, so each test needs its own topic and group names.
+    /// It goes, with its data, when the process ends.
+    pub fn shared() -> &'static Self {
+        static SHARED: LazyLock<Kafka> = LazyLock::new(Kafka::start);
+        &SHARED
+    }
+
+    /// The broker's address, as `bootstrap.servers` takes it.
+    pub fn brokers(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+
+    /// The id of the running process.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+
+    /// Ends the broker as a crash would.
+    pub fn kill(&mut self) {
+        self.server.kill();
+    }
+
+    /// Kills the broker if it runs, and starts it with the same ports and data.
+    pub fn restart(&mut self) {
+        self.launch().expect("restart Kafka on its ports");
+    }
+
+    fn format_storage(&self) {
+        let (broker, controller) = (self.brokers(), format!("127.0.0.1:{}", free_port()));
+        let properties = format!(
+            "{FIXED_PROPERTIES}\
+             listeners=PLAINTEXT://{broker},CONTROLLER://{controller}\n\
+             advertised.listeners=PLAINTEXT://{broker}\n\
+             controller.quorum.voters=1@{controller}\n"
+        );
+        let dir = self.server.dir();
+        fs::write(dir.join(PROPERTIES_FILE), properties).expect("write Kafka's properties");
+
+        // Any 16 bytes in base64 will do; the port tells two brokers apart.
+        let cluster_id = format!("hotsieve-{:012}A", self.port);
+        let output = java("kafka.tools.StorageTool")
+            .args(["format", "--cluster-id", &cluster_id, "--config", PROPERTIES_FILE])
+            .current_dir(dir)
+            .output()
+            .expect("run java, which ./dev test installs");
+        assert!(output.status.success(), "cannot format Kafka's storage: {output:?}");
+    }
+
+    fn launch(&mut self) -> Result<(), PortTaken> {
+        let mut command = java("kafka.Kafka");
+        command.arg(PROPERTIES_FILE);
+        self.server.launch(command, "Kafka Server started")
+    }
+
+    /// The settings for a client of this broker, with further librdkafka properties.
+    fn client_config(&self, properties: &[(&str, &str)]) -> ClientConfig {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", self.brokers());
+        for &(key, value) in properties {
+            config.set(key, value);
+        }
+        config
+    }
+}
+
+fn java(main_class: &str) -> Command {
+    let libs = env::var_os("TEST_KAFKA_LIBS")
+        .expect("TEST_KAFKA_LIBS is not set: use ./dev test, which fetches Kafka's jars");
+    let mut command = Command::new("java");
+    command.args(JVM_OPTIONS).arg("-cp").arg(Path::new(&libs).join("*")).arg(main_class);
+    command
+}

@@ -1,0 +1,161 @@
+//! Holding a recount against a namespace's documented keys, read as any client would.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use chrono::DateTime;
+use redis::{Commands, Connection};
+
+use super::{Recount, decayed_score, half_lives};
+
+const HOUR_FORMAT: &str = "%Y-%m-%dT%H%MZ";
+const DAY_FORMAT: &str = "%Y-%m-%d";
+
+const DECAYED_TOLERANCE: f64 = 1e-6;
+/// A term whose weight at the newest event is under 2 to this power may have been pruned.
+const PRUNABLE_LOG2_WEIGHT: f64 = -19.0;
+
+/// A HyperLogLog may be off by this share of the truth, or by [`USERS_SLACK`] if that is more.
+const USERS_TOLERANCE: f64 = 0.04;
+const USERS_SLACK: f64 = 2.0;
+
+type Scores = HashMap<String, f64>;
+
+impl Recount {
+    /// Compares the hourly, daily and decayed rankings and the hourly users of a namespace that
+    /// is at rest with this count. The error describes the first difference.
+    pub fn compare(&self, redis: &mut Connection, namespace: &str) -> Result<(), String> {
+        let mut stored = Stored { redis, prefix: format!("hotsieve:{{{namespace}}}:") };
+        self.compare_counts(&mut stored)?;
+        self.compare_decayed(&mut stored)?;
+        self.compare_users(&mut stored)
+    }
+
+    /// A day that has a set of its own is compared whole; any other, hour by hour.
+    fn compare_counts(&self, stored: &mut Stored) -> Result<(), String> {
+        let mut keys = stored.keys("terms:day:");
+        keys.extend(stored.keys("terms:hour:"));
+
+        let mut expected = BTreeMap::<String, Scores>::new();
+        let mut found = BTreeMap::<String, Scores>::new();
+        let mut unexplained = keys.clone();
+        for (&start_ms, hour) in &self.hours {
+            let (hour_key, day_key) = (hour_key(start_ms), day_key(start_ms));
+            let period = if keys.contains(&day_key) { &day_key } else { &hour_key };
+            let counts = hour.counts.iter().map(|(term, &count)| (term.clone(), count as f64));
+            add_up(expected.entry(period.clone()).or_default(), counts);
+
+            let sums = found.entry(period.clone()).or_default();
+            for key in [&hour_key, &day_key] {
+                if unexplained.remove(key) {
+                    add_up(sums, stored.scores(key));
+                }
+            }
+        }
+        if let Some(key) = unexplained.first() {
+            return Err(format!("{key} exists, but no event falls in it"));
+        }
+        expected.iter().try_for_each(|(period, expected)| {
+            compare_scores(period, expected, &found[period], |expected, found| {
+                found == Some(expected)
+            })
+        })
+    }
+
+    fn compare_decayed(&self, stored: &mut Stored) -> Result<(), String> {
+        let newest_ms = self.times_ms.values().flatten().copied().max().unwrap_or_default();
+        let prunable_below = half_lives(newest_ms) + PRUNABLE_LOG2_WEIGHT;
+        let expected = self
+            .times_ms
+            .iter()
+            .map(|(term, times)| (term.clone(), decayed_score(times)))
+            .collect();
+        let key = "terms:decayed";
+        compare_scores(key, &expected, &stored.scores(key), |expected, found| {
+            if expected < prunable_below {
+                found.is_none_or(|found| found <= expected + DECAYED_TOLERANCE)
+            } else {
+                found.is_some_and(|found| (found - expected).abs() <= DECAYED_TOLERANCE)
+            }
+        })
+    }
+
+    /// An hour's users expire with its ranking, so only hours that have theirs are compared.
+    fn compare_users(&self, stored: &mut Stored) -> Result<(), String> {
+        let rankings = stored.keys("terms:hour:");
+        for (&start_ms, hour) in &self.hours {
+            if rankings.contains(&hour_key(start_ms)) {
+                let key = format!("uniques:users:hour:{}", format_time(start_ms, HOUR_FORMAT));
+                let (expected, found) = (hour.users.len() as f64, stored.cardinality(&key));
+                if (found - expected).abs() > USERS_SLACK.max(expected * USERS_TOLERANCE) {
+                    return Err(format!("{key}: expected about {expected}, found {found}"));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Checks that `found` has no term of its own, and that `agree` holds for each expected term.
+fn compare_scores(
+    key: &str,
+    expected: &Scores,
+    found: &Scores,
+    agree: impl Fn(f64, Option<f64>) -> bool,
+) -> Result<(), String> {
+    let extra = found.keys().filter(|&term| !expected.contains_key(term));
+    let wrong = expected.keys().filter(|&term| !agree(expected[term], found.get(term).copied()));
+    let differing: BTreeSet<_> = extra.chain(wrong).collect();
+    let Some(&term) = differing.first() else { return Ok(()) };
+    let show = |scores: &Scores| scores.get(term).map_or("nothing".to_owned(), f64::to_string);
+    Err(format!(
+        "{key}: expected {} for {term:?}, found {} (terms that differ: {})",
+        show(expected),
+        show(found),
+        differing.len()
+    ))
+}
+
+fn add_up(sums: &mut Scores, scores: impl IntoIterator<Item = (String, f64)>) {
+    for (term, score) in scores {
+        *sums.entry(term).or_default() += score;
+    }
+}
+
+fn hour_key(time_ms: i64) -> String {
+    format!("terms:hour:{}", format_time(time_ms, HOUR_FORMAT))
+}
+
+fn day_key(time_ms: i64) -> String {
+    format!("terms:day:{}", format_time(time_ms, DAY_FORMAT))
+}
+
+fn format_time(time_ms: i64, format: &str) -> String {
+    DateTime::from_timestamp_millis(time_ms).expect("a time in range").format(format).to_string()
+}
+
+/// A namespace in Redis. Its methods take and give keys without the namespace's prefix.
+struct Stored<'a> {
+    redis: &'a mut Connection,
+    prefix: String,
+}
+
+impl Stored<'_> {
+    fn keys(&mut self, start: &str) -> BTreeSet<String> {
+        let keys: Vec<String> = self.redis.keys(self.full(start) + "*").expect("list keys");
+        keys.iter().map(|key| key[self.prefix.len()..].to_owned()).collect()
+    }
+
+    fn scores(&mut self, key: &str) -> Scores {
+        let scores: Vec<(String, f64)> =
+            self.redis.zrange_withscores(self.full(key), 0, -1).expect("read a ranking");
+        scores.into_iter().collect()
+    }
+
+    fn cardinality(&mut self, key: &str) -> f64 {
+        self.redis.pfcount(self.full(key)).expect("read a HyperLogLog")
+    }
+
+    fn full(&self, key: &str) -> String {
+        format!("{}{key}", self.prefix)
+    }
+}

@@ -1,0 +1,89 @@
+//! A private Redis server.
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use redis::{Client, Connection, FromRedisValue};
+
+use crate::free_port;
+use crate::server::{PortTaken, Server, on_free_ports};
+
+/// A real Redis on a loopback port, killed on drop.
+///
+/// The program is `redis-server`, or the one that `TEST_REDIS_SERVER` names, such as
+/// `valkey-server`.
+pub struct Redis {
+    server: Server,
+    port: u16,
+    args: Vec<String>,
+}
+
+impl Redis {
+    /// Starts an empty server that persists nothing.
+    pub fn start() -> Self {
+        Self::start_with(&[])
+    }
+
+    /// Starts a server with further arguments, such as `["--appendonly", "yes"]`.
+    pub fn start_with(args: &[&str]) -> Self {
+        on_free_ports(|| {
+            let args = args.iter().map(|&arg| arg.to_owned()).collect();
+            let mut redis = Self { server: Server::new(), port: free_port(), args };
+            redis.launch().map(|()| redis)
+        })
+    }
+
+    /// The server's `redis://` address.
+    pub fn url(&self) -> String {
+        format!("redis://127.0.0.1:{}", self.port)
+    }
+
+    /// The server's loopback port.
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
+    /// The id of the running process.
+    pub fn pid(&self) -> u32 {
+        self.server.pid()
+    }
+
+    /// The directory that holds the server's dumps and its `server.log`.
+    pub fn dir(&self) -> &Path {
+        self.server.dir()
+    }
+
+    /// Opens a new connection.
+    pub fn connection(&self) -> Connection {
+        Client::open(self.url()).and_then(|client| client.get_connection()).expect("reach Redis")
+    }
+
+    /// Runs one command, such as `["GET", "key"]`, on a new connection.
+    #[track_caller]
+    pub fn query<T: FromRedisValue>(&self, command: &[&str]) -> T {
+        match redis::Cmd::new().arg(command).query(&mut self.connection()) {
+            Ok(reply) => reply,
+            Err(error) => panic!("{command:?} failed: {error}"),
+        }
+    }
+
+    /// Ends the server as a crash would.
+    pub fn kill(&mut self) {
+        self.server.kill();
+    }
+
+    /// Kills the server if it runs, and starts it with the same port, directory and arguments.
+    pub fn restart(&mut self) {
+        self.launch().expect("restart Redis on its port");
+    }
+
+    fn launch(&mut self) -> Result<(), PortTaken> {
+        let program = env::var_os("TEST_REDIS_SERVER").unwrap_or_else(|| "redis-server".into());
+        let mut command = Command::new(program);
+        command
+            .args(["--bind", "127.0.0.1", "--port", &self.port.to_string(), "--save", ""])
+            .args(&self.args);
+        self.server.launch(command, "Ready to accept connections")
+    }
+}
