@@ -1,0 +1,112 @@
+//! Splits a stream of bytes into records, in bounded memory.
+//!
+//! The format is told from the content, because standard input has no name. A damaged record is
+//! handed on as one record, and the ones after it are still read.
+
+mod cells;
+mod json;
+mod layout;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod window;
+
+use std::io::Read;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use table::Table;
+use window::Window;
+
+/// How much of the start of a stream decides its format.
+const SAMPLE_BYTES: usize = 64 * 1024;
+
+/// What cannot be told from the content.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The names of the columns of a table that has no header row.
+    pub columns: Option<Vec<String>>,
+    /// The encoding of text that has no byte order mark. Without one, bytes pass unchanged.
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    /// The columns that the caller reads, which tell the header from a title above it.
+    pub wanted: Vec<String>,
+    /// Longer records are unreadable, and are never held whole.
+    pub max_record_bytes: usize,
+}
+
+/// One record and its place in the stream.
+#[derive(Debug)]
+pub struct Record<'a> {
+    /// Offsets in the decoded stream, never empty. Each range starts where the last one ended (the
+    /// first at 0), so headers and blank lines leave no holes in what is covered.
+    pub bytes: Range<u64>,
+    /// The line on which the record starts, from 1.
+    pub line: u64,
+    /// What the record holds.
+    pub body: Body<'a>,
+}
+
+/// What a record holds.
+#[derive(Debug)]
+pub enum Body<'a> {
+    /// Text that should be one JSON value. It has not been validated.
+    Json(&'a [u8]),
+    /// A row with one cell for each of [`Records::columns`].
+    Row(&'a csv::ByteRecord),
+    /// Why the record cannot be read.
+    Unreadable(String),
+}
+
+/// The records of a JSON, CSV or TSV stream, plain or compressed.
+pub struct Records {
+    window: Window,
+    format: Format,
+}
+
+enum Format {
+    JsonLines,
+    JsonValues,
+    Table(Table),
+}
+
+impl Records {
+    /// Reads the start of `input` to find its format.
+    ///
+    /// Fails if it cannot be read, is not text, or could be split in more than one way.
+    pub fn open(input: Box<dyn Read + Send>, options: &Options) -> Result<Self> {
+        let text = text::decode(input, options.encoding)?;
+        let mut window = Window::new(text, options.max_record_bytes);
+        let sample = window.peek(SAMPLE_BYTES)?;
+        text::refuse_other_formats(sample)?;
+        let format = if json::is_values(sample) {
+            Format::JsonValues
+        } else if json::is_lines(sample) {
+            Format::JsonLines
+        } else {
+            text::refuse_binary(sample)?;
+            let layout = layout::detect(sample, options)?;
+            window.advance(layout.first_row);
+            Format::Table(Table::new(layout))
+        };
+        Ok(Self { window, format })
+    }
+
+    /// The trimmed names of a table's columns, or `None` for JSON.
+    pub fn columns(&self) -> Option<&[String]> {
+        match &self.format {
+            Format::Table(table) => Some(table.columns()),
+            Format::JsonLines | Format::JsonValues => None,
+        }
+    }
+
+    /// The next record, or `None` at the end. Fails only if the stream itself does.
+    pub fn read(&mut self) -> Result<Option<Record<'_>>> {
+        match &mut self.format {
+            Format::JsonLines => json::read_line(&mut self.window),
+            Format::JsonValues => json::read_value(&mut self.window),
+            Format::Table(table) => table.read(&mut self.window),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Reads the rows of a table whose layout is known.
+
+use anyhow::Result;
+
+use super::cells::{Quoting, Splitter};
+use super::layout::Layout;
+use super::window::{Window, is_line_break, line_length, lines};
+use super::{Body, Record};
+
+/// A reader of rows.
+pub struct Table {
+    columns: Vec<String>,
+    splitter: Splitter,
+}
+
+impl Table {
+    /// A reader for the rows below the header.
+    pub fn new(layout: Layout) -> Self {
+        Self { columns: layout.columns, splitter: Splitter::new(layout.separator, layout.quoting) }
+    }
+
+    /// The names of the columns.
+    pub fn columns(&self) -> &[String] {
+        &self.columns
+    }
+
+    /// Reads the next row that is neither blank nor a copy of the header.
+    pub fn read(&mut self, window: &mut Window) -> Result<Option<Record<'_>>> {
+        while window.skip_while(is_line_break)? {
+            let line = window.line();
+            let body = match self.pass_row(window)? {
+                Some(reason) => Body::Unreadable(reason),
+                None if self.splitter.filled() == 0 || self.is_header() => continue,
+                None => self.body(),
+            };
+            return Ok(Some(Record { bytes: window.end_record(), line, body }));
+        }
+        Ok(None)
+    }
+
+    /// Splits and passes one row, or passes one line and returns why it is unreadable.
+    fn pass_row(&mut self, window: &mut Window) -> Result<Option<String>> {
+        let row = self.split(window.peek_record()?);
+        if let Some(length) = row.filter(|&length| window.fits(length)) {
+            window.advance(length);
+            return Ok(None);
+        }
+        let length = window.pass(line_length)?;
+        Ok(Some(if row.is_none() && window.fits(length) {
+            r#"a quote opens a cell and is not closed; write a quote inside quotes as """#.into()
+        } else {
+            window.too_long()
+        }))
+    }
+
+    fn split(&mut self, text: &[u8]) -> Option<usize> {
+        let row = self.splitter.split(text).filter(|&length| !self.joins_rows(&text[..length]));
+        if row.is_none() && self.splitter.quoting == Quoting::Spreadsheet {
+            // No spreadsheet wrote this row, so the file is a log.
+            self.splitter.quoting = Quoting::Text;
+            return self.splitter.split(text);
+        }
+        row
+    }
+
+    /// Whether `row` is really several whole rows between two stray quotes, as from `"boots` to
+    /// `tv 55"`. That is valid CSV, but a real line break in a cell leaves some line short.
+    fn joins_rows(&self, row: &[u8]) -> bool {
+        let is_whole = |line| {
+            memchr::memchr_iter(self.splitter.separator, line).count() + 1 >= self.columns.len()
+        };
+        line_length(row) < row.len() && lines(row).all(|(_, line)| is_whole(line))
+    }
+
+    fn is_header(&self) -> bool {
+        let cells = self.splitter.cells.iter().take(self.splitter.filled());
+        cells.map(<[u8]>::trim_ascii).eq(self.columns.iter().map(String::as_bytes))
+    }
+
+    fn body(&mut self) -> Body<'_> {
+        let (found, expected) = (self.splitter.cells.len(), self.columns.len());
+        if !(self.splitter.filled()..=found).contains(&expected) {
+            return Body::Unreadable(format!("expected {expected} cells, found {found}"));
+        }
+        self.splitter.cells.truncate(expected);
+        Body::Row(&self.splitter.cells)
+    }
+}
