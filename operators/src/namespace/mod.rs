@@ -78,6 +78,12 @@ impl Namespace {
         }
     }
 
+    /// The namespace as it is after [`Error::Rewound`]; made anew if Redis has been emptied.
+    pub async fn reopen(&self) -> Result<Self> {
+        let reopened = Self::open_or_create(&self.redis, &self.name, &self.rules, self.key).await?;
+        Ok(reopened.with_tuning(self.tuning))
+    }
+
     /// The same namespace, worked on in other sizes.
     pub fn with_tuning(self, tuning: Tuning) -> Self {
         Self { tuning, ..self }

@@ -7,3 +7,5 @@ mod shop;
 pub use kafka::{PrivateKafka, Producer, TOPIC};
 pub use redis::PrivateRedis;
 pub use shop::Shop;
+mod stream;
+pub use stream::{stream_file, stream_shop};

@@ -1,0 +1,86 @@
+//! Lays the settings file under the variables and flags.
+//!
+//! A *setting* is a flag that has a variable. The file's values become those flags' defaults, so
+//! each setting is declared, checked and documented once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches};
+use hotsieve_schemas::Invalid;
+
+use super::Cli;
+
+/// Reads the command line, the variables and the file. Wrong usage exits with status 2.
+pub fn parse() -> Result<Cli> {
+    let command = with_each_flag(Cli::command(), &|flag| flag.hide_env_values(true));
+    warn_of_unknown_variables(&command);
+    let lenient = command.clone().ignore_errors(true).try_get_matches().ok();
+    let file = lenient.and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
+    let command = match file {
+        Some(file) => with_defaults(command, &file)
+            .map_err(|problem| Invalid(format!("{}: {problem}", file.display())))?,
+        None => command,
+    };
+    Ok(Cli::from_arg_matches(&command.get_matches())?)
+}
+
+fn with_defaults(command: Command, file: &Path) -> Result<Command, String> {
+    let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
+    let text = text.trim_start_matches('\u{feff}');
+    // The whole error would quote the line, which may hold a password.
+    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+        let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+        format!("line {}: {}", before.split(|&byte| byte == b'\n').count(), error.message())
+    })?;
+    let mut defaults = BTreeMap::new();
+    for (key, value) in table {
+        let name = key.replace('_', "-");
+        if name == "config" || !settings(&command).any(|flag| flag.get_long() == Some(&name)) {
+            return Err(format!("there is no setting {key:?}. Settings are named as their flags"));
+        }
+        defaults.insert(name, texts(&value).ok_or_else(|| format!("{key:?} cannot be a table"))?);
+    }
+    Ok(with_each_flag(command, &|flag| {
+        match flag.get_env().and(flag.get_long()).and_then(|name| defaults.get(name)) {
+            Some(values) if !matches!(flag.get_action(), ArgAction::Append) => {
+                flag.default_value(values.join(","))
+            }
+            Some(values) => flag.default_values(values),
+            None => return flag,
+        }
+        .required(false)
+        .hide_default_value(true)
+    }))
+}
+
+fn texts(value: &toml::Value) -> Option<Vec<String>> {
+    match value {
+        toml::Value::String(text) => Some(vec![text.clone()]),
+        toml::Value::Array(values) => {
+            Some(values.iter().map(texts).collect::<Option<Vec<_>>>()?.concat())
+        }
+        toml::Value::Table(_) => None,
+        other => Some(vec![other.to_string()]),
+    }
+}
+
+/// Only a warning, because Kubernetes sets `HOTSIEVE_PORT` and others for a service of that name.
+fn warn_of_unknown_variables(command: &Command) {
+    for (name, _) in std::env::vars_os() {
+        let is_ours = name.as_encoded_bytes().starts_with(b"HOTSIEVE_");
+        if is_ours && !settings(command).any(|flag| flag.get_env() == Some(&name)) {
+            eprintln!("warning: {} is no setting, and is ignored", name.display());
+        }
+    }
+}
+
+fn settings(command: &Command) -> impl Iterator<Item = &Arg> {
+    let commands = [command].into_iter().chain(command.get_subcommands());
+    commands.flat_map(Command::get_arguments).filter(|flag| flag.get_env().is_some())
+}
+
+fn with_each_flag(command: Command, change: &dyn Fn(Arg) -> Arg) -> Command {
+    command.mut_args(change).mut_subcommands(|subcommand| with_each_flag(subcommand, change))
+}

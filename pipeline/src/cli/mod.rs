@@ -1,0 +1,44 @@
+//! The command line. Flags beat `HOTSIEVE_*` variables, which beat the settings file.
+
+mod layers;
+mod settings;
+mod window;
+
+use clap::{Parser, Subcommand};
+
+pub use layers::parse;
+pub use settings::{Kafka, Layout, Reading, Shared};
+pub use window::{WindowFlags, read_time};
+
+use crate::commands::{demo, ingest, purge, rejects, run, top, uniques};
+
+/// Exact top and trending searches from Kafka, kept in Redis.
+#[derive(Parser)]
+#[command(name = "hotsieve", version, max_term_width = 100)]
+#[command(after_help = "New here? `hotsieve demo` needs no servers of yours.")]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show a live ranking, with a private Redis and Kafka
+    Demo(demo::Demo),
+    /// Consume Kafka topics, as one of any number of workers
+    Run(run::Run),
+    /// Count the events in files of JSON, CSV or TSV
+    Ingest(ingest::Ingest),
+    /// Print the most searched terms
+    Top(top::Top),
+    /// Print how many users searched, and for how many terms
+    Uniques(uniques::Uniques),
+    /// Print counters, lag, gaps and memory
+    Status,
+    /// Print the newest records that could not be read
+    Rejects(rejects::Rejects),
+    /// Free the data before a time, even when Redis is full
+    Purge(purge::Purge),
+}

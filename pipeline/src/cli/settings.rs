@@ -1,0 +1,170 @@
+//! The settings that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use chrono_tz::Tz;
+use clap::Args;
+use encoding_rs::Encoding;
+use hotsieve_operators::{Error, Namespace, Redis, random};
+use hotsieve_schemas::{
+    DigestKey, Field, Id, Invalid, Mapping, Millis, NamespaceName, Rules, time,
+};
+
+use crate::kafka;
+use crate::source::Intake;
+use crate::worker::Tally;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Every command")]
+pub struct Shared {
+    /// redis://[USER:PASSWORD@]HOST[:PORT][/DB], or redis+sentinel://HOST:PORT,…/MASTER
+    #[arg(
+        long,
+        global = true,
+        env = "HOTSIEVE_REDIS",
+        value_name = "URL",
+        default_value = "redis://127.0.0.1:6379"
+    )]
+    pub redis: String,
+    /// The name under which Redis keeps everything
+    #[arg(
+        long,
+        global = true,
+        env = "HOTSIEVE_NAMESPACE",
+        value_name = "NAME",
+        default_value = "default"
+    )]
+    pub namespace: NamespaceName,
+    /// A TOML file of settings, named as their flags
+    #[arg(long, global = true, env = "HOTSIEVE_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// error, warn, info or debug
+    #[arg(long, global = true, env = "HOTSIEVE_LOG", value_name = "LEVEL", default_value = "info")]
+    pub log: tracing::Level,
+}
+
+impl Shared {
+    /// The namespace, which must exist.
+    pub async fn open(&self) -> Result<Namespace> {
+        Ok(Namespace::open(&Redis::open(&self.redis)?, &self.namespace).await?)
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Events")]
+pub struct Reading {
+    /// The fields that copies of an event share, or `none`
+    #[arg(long, env = "HOTSIEVE_ID", value_name = "FIELD[,FIELD…]", default_value = "event_id")]
+    id: Id,
+    /// The event's time. A FIELD is a dotted path; `a|b` falls back to b
+    #[arg(long, env = "HOTSIEVE_TIME", value_name = "FIELD", default_value = "timestamp")]
+    time: Field,
+    /// Who searched; an event need not say
+    #[arg(long, env = "HOTSIEVE_USER", value_name = "FIELD", default_value = "user_id")]
+    user: Field,
+    /// What they searched for
+    #[arg(long, env = "HOTSIEVE_TERM", value_name = "FIELD", default_value = "term")]
+    term: Field,
+    /// How times are written, unless as RFC 3339, its relatives or epoch numbers
+    #[arg(long, env = "HOTSIEVE_TIME_FORMAT", value_name = "STRFTIME")]
+    time_format: Option<time::Format>,
+    /// The zone of hours and days, and of times that name none [default: the namespace's, or UTC]
+    #[arg(long, env = "HOTSIEVE_TIMEZONE", value_name = "NAME", value_parser = zone)]
+    timezone: Option<Tz>,
+    /// How soon a search loses half its decayed weight [default: the namespace's, or 6h]
+    #[arg(long, env = "HOTSIEVE_HALF_LIFE", value_name = "LENGTH", value_parser = time::length)]
+    half_life: Option<Millis>,
+    /// Go on even when nearly all records are rejected
+    #[arg(long, env = "HOTSIEVE_ACCEPT_REJECTS")]
+    accept_rejects: bool,
+}
+
+impl Reading {
+    /// Opens or makes the namespace. Redis must answer now; after that, it is waited for.
+    pub async fn intake(&self, shared: &Shared) -> Result<Intake> {
+        let redis = Redis::open(&shared.redis)?;
+        redis.check_fitness().await?;
+        let redis = redis.patient();
+        let given = match Namespace::open(&redis, &shared.namespace).await {
+            Err(Error::NoNamespace(_)) => Rules::default(),
+            opened => opened?.rules().clone(),
+        };
+        let rules = Rules {
+            timezone: self.timezone.unwrap_or(given.timezone),
+            half_life: self.half_life.unwrap_or(given.half_life),
+        };
+        let namespace =
+            Namespace::open_or_create(&redis, &shared.namespace, &rules, DigestKey(random()))
+                .await?;
+        let Self { id, time, user, term, time_format, accept_rejects, .. } = self.clone();
+        let mapping = Mapping { id, time, time_format, user, term };
+        Ok(Intake { namespace, mapping, accept_rejects, tally: Tally::default() })
+    }
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Files")]
+pub struct Layout {
+    /// The names of a table's columns, if it has no header row
+    #[arg(long, env = "HOTSIEVE_COLUMNS", value_name = "A,B,…", value_delimiter = ',')]
+    pub columns: Option<Vec<String>>,
+    /// The text encoding, such as windows-1252 [default: UTF-8, or what a byte order mark says]
+    #[arg(long, env = "HOTSIEVE_ENCODING", value_name = "NAME", value_parser = encoding)]
+    pub encoding: Option<&'static Encoding>,
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Kafka")]
+pub struct Kafka {
+    /// The brokers to start from
+    #[arg(short, long, env = "HOTSIEVE_BROKERS", value_name = "HOST:PORT,…")]
+    brokers: String,
+    /// The topics to read
+    #[arg(short, long, env = "HOTSIEVE_TOPIC", required = true, num_args = 1.., value_delimiter = ',')]
+    topic: Vec<String>,
+    /// A librdkafka property
+    #[arg(short = 'X', long, env = "HOTSIEVE_KAFKA_PROPERTY", value_name = "KEY=VALUE")]
+    kafka_property: Vec<String>,
+    /// A file of librdkafka properties, one KEY=VALUE a line
+    #[arg(short = 'F', long, env = "HOTSIEVE_KAFKA_PROPERTIES", value_name = "FILE")]
+    kafka_properties: Option<PathBuf>,
+}
+
+impl Kafka {
+    /// The topics, once each.
+    pub fn topics(&self) -> Vec<String> {
+        std::collections::BTreeSet::from_iter(self.topic.clone()).into_iter().collect()
+    }
+
+    pub fn settings(&self) -> Result<kafka::Settings, Invalid> {
+        let read = |file: &PathBuf| {
+            std::fs::read_to_string(file)
+                .map_err(|error| Invalid(format!("{}: {error}", file.display())))
+        };
+        let file = self.kafka_properties.as_ref().map(read).transpose()?.unwrap_or_default();
+        let lines = file.trim_start_matches('\u{feff}').lines().map(str::trim);
+        let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let property = |line: &str| {
+            line.split_once('=').map(|(key, value)| (key.trim().into(), value.trim().into()))
+        };
+        let properties = lines.chain(self.kafka_property.iter().map(String::as_str)).map(property);
+        // The line is not quoted: it may be a password.
+        let properties = properties
+            .collect::<Option<_>>()
+            .ok_or(Invalid("a Kafka property of -X or -F is not KEY=VALUE".into()))?;
+        Ok(kafka::Settings { brokers: self.brokers.clone(), properties })
+    }
+}
+
+fn zone(name: &str) -> Result<Tz, &'static str> {
+    Tz::from_str_insensitive(name).map_err(|_| "a time zone is named like Europe/Berlin or UTC")
+}
+
+fn encoding(name: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("an encoding is named like windows-1252 or utf-16le")
+}

@@ -1,0 +1,101 @@
+//! `hotsieve demo`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+use hotsieve_schemas::{Retention, time};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use super::top::Top;
+use crate::cli::{Layout, Reading, Shared};
+use crate::demo::{PrivateKafka, PrivateRedis, TOPIC, stream_file, stream_shop};
+use crate::kafka::{Plan, Settings, consume};
+use crate::output::{self, Report};
+use crate::source::Intake;
+use crate::source::file::Input;
+
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[J";
+
+#[derive(Args)]
+pub struct Demo {
+    /// Your own events; without it, searches in a made-up shop until Ctrl-C
+    file: Option<PathBuf>,
+    /// Stop after this long
+    #[arg(long)]
+    seconds: Option<u64>,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+impl Demo {
+    pub async fn execute(self, shared: &Shared, stop: &CancellationToken) -> Result<Report> {
+        let (redis, kafka) = (PrivateRedis::start()?, PrivateKafka::start()?);
+        let intake = self.reading.intake(&Shared { redis: redis.url(), ..shared.clone() }).await?;
+        let forever = 36_500 * time::DAY;
+        let plan = Plan {
+            settings: Settings { brokers: kafka.brokers(), properties: Vec::new() },
+            topics: vec![TOPIC.into()],
+            group: "demo".into(),
+            from: None,
+            until_end: false,
+            accept_gaps: false,
+            // A file need not be in time order, and all of it should count.
+            retention: Retention { dedup_window: forever, hours: forever, days: forever },
+        };
+        let done = stop.child_token();
+        let _on_failure = done.clone().drop_guard();
+        let stream = tokio::task::spawn_blocking({
+            let (producer, intake, done) = (kafka.producer()?, intake.clone(), done.clone());
+            move || match self.file {
+                Some(file) => stream_file(&Input(file), &self.layout, &intake, producer, &done),
+                None => stream_shop(producer, &done),
+            }
+        });
+        let time_is_up = sleep(self.seconds.map_or(Duration::MAX, Duration::from_secs));
+        let until_done = async {
+            tokio::select! {
+                streamed = stream => streamed??,
+                () = time_is_up => {}
+                failed = show(&intake, &redis, shared), if !shared.json => failed?,
+            }
+            done.cancel();
+            Ok(())
+        };
+        tokio::try_join!(consume(&plan, intake.clone(), &done), until_done)?;
+        if output::is_terminal() && !shared.json {
+            print!("{CLEAR_SCREEN}");
+        }
+        ranking(&intake).await
+    }
+}
+
+/// Redraws the ranking; in a pipe, prints it now and then.
+async fn show(intake: &Intake, redis: &PrivateRedis, shared: &Shared) -> Result<()> {
+    let interval = Duration::from_millis(if output::is_terminal() { 250 } else { 2_000 });
+    loop {
+        let mut frame = ranking(intake).await?;
+        let elsewhere = format!(
+            "hotsieve top --decayed --redis {} --namespace {}",
+            redis.url(),
+            shared.namespace
+        );
+        frame.text +=
+            &format!("\n\nCtrl-C stops the demo. In another terminal, try\n  {elsewhere}\n");
+        if output::is_terminal() {
+            print!("{CLEAR_SCREEN}");
+        }
+        frame.print(false)?;
+        sleep(interval).await;
+    }
+}
+
+async fn ranking(intake: &Intake) -> Result<Report> {
+    let mut counters = Report::of_counters(intake.namespace.counters().await?);
+    counters.text.push('\n');
+    Ok(counters.and(Top::default().execute(&intake.namespace).await?))
+}

@@ -1,0 +1,67 @@
+//! `hotsieve status`
+
+use anyhow::Result;
+use hotsieve_operators::{Gap, Lag, MemoryByPart, Namespace, Status};
+use hotsieve_schemas::{Millis, time};
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::json;
+
+use crate::output::Report;
+
+pub async fn execute(namespace: &Namespace) -> Result<Report> {
+    let Status { counters, newest, stream_time, unfolded_blocks, partitions, gaps, memory, redis } =
+        namespace.status().await?;
+    let (name, rules) = (namespace.name().to_string(), namespace.rules());
+    let display = |time: Option<Millis>| time.map(|time| time::display(rules.timezone, time));
+    let (newest, stream_time) = (display(newest), display(stream_time));
+    let lag: u64 = partitions.iter().map(|partition| partition.lag).sum();
+
+    let or_none = |time: &Option<String>| time.clone().unwrap_or("none".into());
+    let MemoryByPart { dedup, rankings, uniques, log, rejects } = memory;
+    let parts = [
+        ("dedup", dedup),
+        ("rankings", rankings),
+        ("uniques", uniques),
+        ("log", log),
+        ("rejects", rejects),
+    ];
+    let cap = redis.cap.map_or("no cap".into(), |cap| format!("capped at {}", HumanBytes(cap)));
+    let mut rows = vec![
+        (
+            "Namespace",
+            format!(
+                "{name} ({}, half-life {})",
+                rules.timezone,
+                time::display_length(rules.half_life)
+            ),
+        ),
+        ("Records", Report::of_counters(counters).text),
+        ("Newest event", or_none(&newest)),
+        ("Stream time", or_none(&stream_time)),
+        ("Lag", format!("{} records, and {unfolded_blocks} blocks to fold", HumanCount(lag))),
+    ];
+    for Lag { partition, position, lag } in &partitions {
+        rows.push(("", format!("{partition} at offset {position}, {} behind", HumanCount(*lag))));
+    }
+    for Gap { partition, from, to } in &gaps {
+        rows.push(("Gap", format!("{partition} offsets {from} to {} were never counted", to - 1)));
+    }
+    rows.push((
+        "Memory",
+        parts.map(|(part, bytes)| format!("{part} {}", HumanBytes(bytes))).join(", "),
+    ));
+    rows.push(("Redis", format!("{} in all, {cap}", HumanBytes(redis.used))));
+
+    let mut json = json!({
+        "namespace": name, "rules": rules, "newest": newest, "stream_time": stream_time, "lag": lag,
+        "unfolded_blocks": unfolded_blocks, "partitions": partitions, "gaps": gaps,
+        "memory": memory, "redis": redis,
+    });
+    json = Report::of_counters(counters).and(Report { json, text: String::new() }).json;
+    let text = rows
+        .iter()
+        .map(|(label, value)| format!("{label:<14}{value}"))
+        .collect::<Vec<_>>()
+        .join("\n");
+    Ok(Report { json, text })
+}

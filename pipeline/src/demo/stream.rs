@@ -1,0 +1,91 @@
+//! Feeds the demo's topic, from the shop or from the user's file.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use hotsieve_schemas::column;
+use indicatif::ProgressBar;
+use tokio_util::sync::CancellationToken;
+
+use super::{Producer, Shop};
+use crate::cli::Layout;
+use crate::formats::Body;
+use crate::source::file::Input;
+use crate::source::{Intake, now};
+
+const TICK: Duration = Duration::from_millis(10);
+const SEARCHES_A_TICK: usize = 10;
+
+/// The private cluster keeps only so much, so the consumer must catch up this often.
+const BYTES_A_ROUND: usize = 3 << 20;
+
+/// Rejects at the end of a round are held back, so the consumer may never quite catch up.
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+/// Sends the shop's searches until `done`.
+pub fn stream_shop(mut producer: Producer, done: &CancellationToken) -> Result<()> {
+    let mut shop = Shop::new(fastrand::u64(..));
+    while !done.is_cancelled() {
+        for _ in 0..SEARCHES_A_TICK {
+            producer.send(shop.next(now()).as_bytes())?;
+        }
+        sleep(TICK);
+    }
+    Ok(())
+}
+
+/// Sends each record of `input` as JSON, and returns once they have been read, or at `done`.
+pub fn stream_file(
+    input: &Input,
+    layout: &Layout,
+    intake: &Intake,
+    mut producer: Producer,
+    done: &CancellationToken,
+) -> Result<()> {
+    let (_, mut records) =
+        input.open(layout, &intake.mapping, &ProgressBar::hidden()).context(input.name())?;
+    let mut keys = records.columns().unwrap_or_default().to_vec();
+    for path in intake.mapping.paths() {
+        if let Some(column) = column(&keys, &path)? {
+            keys[column] = path;
+        }
+    }
+    let (mut sent, mut round) = (0, 0);
+    let catch_up = |producer: &mut Producer, sent| {
+        let began = Instant::now();
+        producer.flush()?;
+        while intake.tally.counters().read < sent
+            && began.elapsed() < LONGEST_WAIT
+            && !done.is_cancelled()
+        {
+            sleep(TICK);
+        }
+        anyhow::Ok(())
+    };
+    while !done.is_cancelled()
+        && let Some(record) = records.read().with_context(|| input.name())?
+    {
+        let json = match record.body {
+            Body::Json(json) => json.to_vec(),
+            Body::Row(row) => as_object(&keys, row),
+            Body::Unreadable(reason) => reason.into_bytes(),
+        };
+        producer.send(&json)?;
+        (sent, round) = (sent + 1, round + json.len());
+        if round >= BYTES_A_ROUND {
+            catch_up(&mut producer, sent)?;
+            round = 0;
+        }
+    }
+    catch_up(&mut producer, sent)
+}
+
+/// A cell that is not UTF-8 is left out, so its record is rejected if the mapping needs it.
+fn as_object(keys: &[String], row: &csv::ByteRecord) -> Vec<u8> {
+    let cells = keys
+        .iter()
+        .zip(row)
+        .map(|(key, cell)| (key.clone(), str::from_utf8(cell).ok().map(str::trim).into()));
+    serde_json::Value::Object(cells.collect()).to_string().into_bytes()
+}

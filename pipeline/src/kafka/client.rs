@@ -1,0 +1,78 @@
+//! librdkafka's properties: the defaults, the user's, and those that the guarantees rest on.
+
+use anyhow::Result;
+use hotsieve_schemas::Invalid;
+use rdkafka::ClientConfig;
+use rdkafka::consumer::BaseConsumer;
+use rdkafka::error::KafkaError;
+
+const DEFAULTS: &[(&str, &str)] = &[
+    ("client.id", "hotsieve"),
+    // A worker that is wrongly taken for dead does no harm, so a dead one can be replaced soon.
+    ("session.timeout.ms", "10000"),
+    ("heartbeat.interval.ms", "500"),
+    ("fetch.wait.max.ms", "100"),
+    // The default of a second leaves a fast consumer idle.
+    ("fetch.queue.backoff.ms", "5"),
+    ("fetch.max.bytes", "4194304"),
+    ("queued.min.messages", "30000"),
+    ("queued.max.messages.kbytes", "16384"),
+    ("reconnect.backoff.max.ms", "2000"),
+    ("socket.keepalive.enable", "true"),
+    ("socket.nagle.disable", "true"),
+];
+
+const FIXED: &[(&str, &str)] = &[
+    ("enable.auto.commit", "false"),
+    ("enable.auto.offset.store", "false"),
+    // Any other value would hide a gap.
+    ("auto.offset.reset", "error"),
+    ("isolation.level", "read_committed"),
+    ("enable.partition.eof", "true"),
+    // Workers keep no state by partition, so moving them all at once costs nothing.
+    ("group.protocol", "classic"),
+    ("partition.assignment.strategy", "roundrobin"),
+];
+
+/// How to reach a cluster.
+#[derive(Clone)]
+pub struct Settings {
+    pub brokers: String,
+    pub properties: Vec<(String, String)>,
+}
+
+impl Settings {
+    /// A client for questions about the cluster or, with a `group`, for consuming.
+    pub(super) fn client(&self, group: Option<&str>) -> Result<BaseConsumer> {
+        let mut config = ClientConfig::new();
+        for &(key, value) in DEFAULTS.iter().chain(FIXED) {
+            config.set(key, value);
+        }
+        for (key, value) in &self.properties {
+            if key == "group.id" {
+                return Err(Invalid("set the consumer group with --group".into()).into());
+            }
+            if let Some((_, fixed)) = FIXED.iter().find(|fixed| fixed.0 == key && fixed.1 != value)
+            {
+                return Err(
+                    Invalid(format!("exact counts need {key}={fixed}; leave it out")).into()
+                );
+            }
+            config.set(key, value);
+        }
+        config.set("bootstrap.servers", &self.brokers);
+        if let Some(group) = group {
+            config.set("group.id", group);
+        }
+        config.create().map_err(|error| {
+            Invalid(match error {
+                // The whole error would show the value, which may be a password.
+                KafkaError::ClientConfig(_, problem, key, _) => {
+                    format!("Kafka property {key}: {problem}")
+                }
+                error => format!("the Kafka properties do not work together: {error}"),
+            })
+            .into()
+        })
+    }
+}

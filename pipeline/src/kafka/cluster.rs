@@ -1,0 +1,143 @@
+//! Questions to the cluster: which partitions there are, and which offsets they hold.
+
+use std::ffi::CString;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use hotsieve_schemas::Partition;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::RDKafkaErrorCode;
+use rdkafka::{Offset, TopicPartitionList};
+
+use super::native::{self, Polled, Queue};
+use super::{Away, Settings};
+
+pub const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A partition, by Kafka's name for it and by the namespace's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub topic: String,
+    pub number: i32,
+    pub partition: Partition,
+}
+
+/// A client of its own, so that no question waits behind a fetch.
+#[derive(Clone)]
+pub struct Cluster {
+    client: Arc<BaseConsumer>,
+    brokers: String,
+}
+
+impl Cluster {
+    pub fn new(settings: &Settings) -> Result<Self> {
+        Ok(Self { client: Arc::new(settings.client(None)?), brokers: settings.brokers.clone() })
+    }
+
+    /// The cluster's id, and every partition of `topics`.
+    pub async fn places(&self, topics: &[String]) -> Result<(String, Vec<Place>)> {
+        let topics = topics.to_vec();
+        self.ask(move |cluster| {
+            let mut described = Vec::new();
+            for topic in topics {
+                match native::describe(&cluster.client, &CString::new(&*topic)?, TIMEOUT) {
+                    Ok((id, partitions)) => described.push((topic, id, partitions as i32)),
+                    Err(RDKafkaErrorCode::UnknownTopicOrPartition | RDKafkaErrorCode::InvalidTopic) => {
+                        let brokers = &cluster.brokers;
+                        bail!(Away(format!("Kafka at {brokers} has no topic {topic:?}. Create it, or change --topic")))
+                    }
+                    Err(code) => bail!(cluster.away(code)),
+                }
+            }
+            let cluster_id = cluster.client.client().fetch_cluster_id(TIMEOUT);
+            let cluster_id = cluster_id.ok_or_else(|| cluster.away("it gives no cluster id"))?;
+            let mut places = Vec::new();
+            for (topic, id, partitions) in described {
+                places.extend((0..partitions).map(|number| Place {
+                    partition: Partition::kafka(&cluster_id, &id, &topic, number),
+                    topic: topic.clone(),
+                    number,
+                }));
+            }
+            Ok((cluster_id, places))
+        })
+        .await
+    }
+
+    /// Each place's offset `at` its beginning, its end or a time. The end is that of committed
+    /// transactions, and stands for a time after the last record.
+    pub async fn offsets(&self, places: &[Place], at: Offset) -> Result<Vec<u64>> {
+        let places = places.to_vec();
+        self.ask(move |cluster| {
+            let look_up = |at| -> Result<Vec<Option<u64>>> {
+                let found = cluster
+                    .client
+                    .offsets_for_times(list(places.iter().map(|p| (p, at)))?, TIMEOUT);
+                let found = found.map_err(|error| cluster.away(error))?;
+                let offset = |element: &rdkafka::topic_partition_list::TopicPartitionListElem| {
+                    element.error().map_err(|error| cluster.away(error))?;
+                    Ok(element.offset().to_raw().and_then(|raw| raw.try_into().ok()))
+                };
+                found.elements().iter().map(offset).collect()
+            };
+            // The ends come first, or a record that arrives in between would be passed over.
+            let ends =
+                if matches!(at, Offset::Offset(_)) { look_up(Offset::End)? } else { Vec::new() };
+            let or_end =
+                |(i, offset): (usize, Option<u64>)| offset.or(*ends.get(i).unwrap_or(&None));
+            let offsets = look_up(at)?.into_iter().enumerate().map(or_end).collect::<Option<_>>();
+            Ok(offsets.ok_or_else(|| cluster.away("a partition has no offsets"))?)
+        })
+        .await
+    }
+
+    async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&Self) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let cluster = self.clone();
+        tokio::task::spawn_blocking(move || {
+            let answer = question(&cluster);
+            cluster.first_error();
+            answer
+        })
+        .await?
+    }
+
+    fn away(&self, cause: impl ToString) -> Away {
+        let (brokers, cause) =
+            (&self.brokers, self.first_error().unwrap_or_else(|| cause.to_string()));
+        Away(format!(
+            "cannot use Kafka at {brokers}: {cause}. Check that it runs, or change --brokers or -X"
+        ))
+    }
+
+    /// Empties the client's queue. Its first error says more than a time-out does.
+    fn first_error(&self) -> Option<String> {
+        let queue = Queue::main_of(&self.client)?;
+        let mut first = None;
+        while let Some(mut event) = queue.poll(Duration::ZERO) {
+            if let Polled::Error { message, .. } = event.read() {
+                first.get_or_insert(message);
+            }
+        }
+        first
+    }
+}
+
+/// Places and their offsets, as librdkafka takes them.
+pub fn list<'a>(
+    offsets: impl IntoIterator<Item = (&'a Place, Offset)>,
+) -> Result<TopicPartitionList> {
+    let mut list = TopicPartitionList::new();
+    for (place, offset) in offsets {
+        list.add_partition(&place.topic, place.number).set_offset(offset)?;
+    }
+    Ok(list)
+}
+
+/// The namespace's names for `places`.
+pub fn partitions(places: &[Place]) -> Vec<Partition> {
+    places.iter().map(|place| place.partition.clone()).collect()
+}

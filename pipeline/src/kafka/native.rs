@@ -1,0 +1,210 @@
+//! The parts of librdkafka that the `rdkafka` crate does not reach: the topic and offset of an
+//! end-of-partition event, rebalances as plain events, topic ids, and cached watermarks.
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, CString, c_char};
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::time::Duration;
+
+use rdkafka::bindings::{self as c, rd_kafka_resp_err_t as Code};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::RDKafkaErrorCode;
+
+/// What a poll brings.
+pub enum Polled<'a> {
+    Record {
+        topic: &'a CStr,
+        number: i32,
+        offset: u64,
+        value: Option<&'a [u8]>,
+        stamp: i64,
+    },
+    /// There are no more records before `offset`, for now.
+    End {
+        topic: CString,
+        number: i32,
+        offset: u64,
+    },
+    /// The group waits for this member to take these partitions.
+    Assigned(Vec<(CString, i32)>),
+    /// The group waits for this member to give up all its partitions.
+    Revoked,
+    Error {
+        code: RDKafkaErrorCode,
+        is_fatal: bool,
+        message: String,
+    },
+    /// A line of librdkafka's log, or the outcome of a commit.
+    Other,
+}
+
+/// A queue of events. It cannot outlive its client.
+pub struct Queue<'a>(NonNull<c::rd_kafka_queue_t>, PhantomData<&'a BaseConsumer>);
+
+/// An event, which owns whatever [`Event::read`] lends.
+pub struct Event<'a>(NonNull<c::rd_kafka_event_t>, PhantomData<&'a BaseConsumer>);
+
+impl<'a> Queue<'a> {
+    /// The queue on which a group's member gets everything.
+    pub fn of(consumer: &'a BaseConsumer) -> Option<Self> {
+        // SAFETY: the client is alive, and the reference that this returns is released on drop.
+        Self::new(unsafe { c::rd_kafka_queue_get_consumer(consumer.client().native_ptr()) })
+    }
+
+    /// The queue on which a client without a group gets its errors.
+    pub fn main_of(client: &'a BaseConsumer) -> Option<Self> {
+        // SAFETY: as above.
+        Self::new(unsafe { c::rd_kafka_queue_get_main(client.client().native_ptr()) })
+    }
+
+    fn new(queue: *mut c::rd_kafka_queue_t) -> Option<Self> {
+        NonNull::new(queue).map(|queue| Self(queue, PhantomData))
+    }
+
+    pub fn poll(&self, timeout: Duration) -> Option<Event<'a>> {
+        // SAFETY: the queue is alive, and the event is released on drop.
+        let event = unsafe { c::rd_kafka_queue_poll(self.0.as_ptr(), timeout.as_millis() as i32) };
+        NonNull::new(event).map(|event| Event(event, PhantomData))
+    }
+}
+
+impl Drop for Queue<'_> {
+    fn drop(&mut self) {
+        // SAFETY: this reference is ours, and is not used again.
+        unsafe { c::rd_kafka_queue_destroy(self.0.as_ptr()) }
+    }
+}
+
+impl Event<'_> {
+    /// What the event says. A record can be read from it only once.
+    pub fn read(&mut self) -> Polled<'_> {
+        let event = self.0.as_ptr();
+        // SAFETY: each accessor is called on the type of event that it is for. What they return
+        // lives as long as the event, but for the single partition, which is ours to destroy.
+        unsafe {
+            match c::rd_kafka_event_type(event) {
+                c::RD_KAFKA_EVENT_FETCH => match c::rd_kafka_event_message_next(event).as_ref() {
+                    Some(message) if message.err == Code::RD_KAFKA_RESP_ERR_NO_ERROR => {
+                        Polled::Record {
+                            topic: CStr::from_ptr(c::rd_kafka_topic_name(message.rkt)),
+                            number: message.partition,
+                            offset: message.offset.cast_unsigned(),
+                            value: (!message.payload.is_null())
+                                .then(|| slice(message.payload.cast(), message.len)),
+                            stamp: c::rd_kafka_message_timestamp(message, std::ptr::null_mut()),
+                        }
+                    }
+                    _ => self.error(),
+                },
+                c::RD_KAFKA_EVENT_REBALANCE => match c::rd_kafka_event_error(event) {
+                    Code::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS => {
+                        let list = &*c::rd_kafka_event_topic_partition_list(event);
+                        let partitions = slice(list.elems, list.cnt as usize).iter();
+                        Polled::Assigned(
+                            partitions
+                                .map(|p| (CStr::from_ptr(p.topic).into(), p.partition))
+                                .collect(),
+                        )
+                    }
+                    _ => Polled::Revoked,
+                },
+                c::RD_KAFKA_EVENT_ERROR
+                    if c::rd_kafka_event_error(event) == Code::RD_KAFKA_RESP_ERR__PARTITION_EOF =>
+                {
+                    let Some(at) = c::rd_kafka_event_topic_partition(event).as_mut() else {
+                        return Polled::Other;
+                    };
+                    let (topic, offset) =
+                        (CStr::from_ptr(at.topic).into(), at.offset.cast_unsigned());
+                    let end = Polled::End { topic, number: at.partition, offset };
+                    c::rd_kafka_topic_partition_destroy(at);
+                    end
+                }
+                c::RD_KAFKA_EVENT_ERROR => self.error(),
+                _ => Polled::Other,
+            }
+        }
+    }
+
+    fn error(&self) -> Polled<'static> {
+        let event = self.0.as_ptr();
+        // SAFETY: these accessors take any live event, and the string is never null.
+        unsafe {
+            Polled::Error {
+                code: c::rd_kafka_event_error(event).into(),
+                is_fatal: c::rd_kafka_event_error_is_fatal(event) != 0,
+                message: text(c::rd_kafka_event_error_string(event)),
+            }
+        }
+    }
+}
+
+impl Drop for Event<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours, and nothing borrowed from it outlives it.
+        unsafe { c::rd_kafka_event_destroy(self.0.as_ptr()) }
+    }
+}
+
+/// A topic's id and its number of partitions, or why the cluster would not say.
+pub type Description = Result<(String, usize), RDKafkaErrorCode>;
+
+/// Asks the cluster about one topic.
+pub fn describe(client: &BaseConsumer, topic: &CStr, timeout: Duration) -> Description {
+    let client = client.client().native_ptr();
+    let failed = RDKafkaErrorCode::OperationTimedOut;
+    // SAFETY: the request copies the collection, which is then destroyed. The result's parts live
+    // as long as its event, which is dropped after they have been copied.
+    unsafe {
+        let queue = Queue::new(c::rd_kafka_queue_new(client)).ok_or(failed)?;
+        let topics = c::rd_kafka_TopicCollection_of_topic_names(&mut topic.as_ptr(), 1);
+        c::rd_kafka_DescribeTopics(client, topics, std::ptr::null(), queue.0.as_ptr());
+        c::rd_kafka_TopicCollection_destroy(topics);
+        let event = queue.poll(timeout).ok_or(failed)?;
+        let code = c::rd_kafka_event_error(event.0.as_ptr());
+        if code != Code::RD_KAFKA_RESP_ERR_NO_ERROR {
+            return Err(code.into());
+        }
+        let result = c::rd_kafka_event_DescribeTopics_result(event.0.as_ptr());
+        let mut count = 0;
+        let descriptions = c::rd_kafka_DescribeTopics_result_topics(result, &mut count);
+        let &description = slice(descriptions, count).first().ok_or(failed)?;
+        let error = c::rd_kafka_TopicDescription_error(description);
+        if !error.is_null() && c::rd_kafka_error_code(error) != Code::RD_KAFKA_RESP_ERR_NO_ERROR {
+            return Err(c::rd_kafka_error_code(error).into());
+        }
+        c::rd_kafka_TopicDescription_partitions(description, &mut count);
+        let id = c::rd_kafka_TopicDescription_topic_id(description);
+        let (high, low) = (
+            c::rd_kafka_Uuid_most_significant_bits(id),
+            c::rd_kafka_Uuid_least_significant_bits(id),
+        );
+        Ok((format!("{high:016x}{low:016x}"), count))
+    }
+}
+
+/// A partition's end as of the consumer's last fetch. It asks nobody.
+pub fn known_end(consumer: &BaseConsumer, topic: &CStr, number: i32) -> u64 {
+    let (mut low, mut high) = (0, 0);
+    let client = consumer.client().native_ptr();
+    // SAFETY: the client and the name are alive, and the call only writes the two numbers.
+    unsafe {
+        c::rd_kafka_get_watermark_offsets(client, topic.as_ptr(), number, &mut low, &mut high)
+    };
+    high.try_into().unwrap_or(0)
+}
+
+/// # Safety
+/// Unless `length` is 0, `items` must point to that many, alive for `'a`.
+unsafe fn slice<'a, T>(items: *const T, length: usize) -> &'a [T] {
+    // SAFETY: the caller's promise; C may give a null pointer for no items, which Rust forbids.
+    if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(items, length) } }
+}
+
+/// # Safety
+/// `string` must point to a C string.
+unsafe fn text(string: *const c_char) -> String {
+    // SAFETY: the caller's promise.
+    unsafe { CStr::from_ptr(string) }.to_string_lossy().into()
+}

@@ -1,0 +1,289 @@
+//! The thread that polls the consumer, decodes its records and follows the group's rebalances.
+//!
+//! When the worker cannot take more, the reader pauses its partitions but keeps polling, so it
+//! stays in the group however long Redis is away.
+
+use std::collections::HashSet;
+use std::ffi::{CStr, CString};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use hotsieve_schemas::{Decoder, Outcome, Partition, Skip};
+use rdkafka::Offset;
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::error::RDKafkaErrorCode;
+use tokio::runtime::Handle;
+
+use super::Changed;
+use super::cluster::{Place, TIMEOUT, list, partitions};
+use super::native::{self, Polled, Queue};
+use crate::source::{Batcher, Intake, Outlet, now};
+
+/// How long a record waits for others to share its batch.
+const LINGER: Duration = Duration::from_millis(100);
+const IDLE_POLL: Duration = Duration::from_millis(10);
+
+/// Pausing throws away what has been fetched, so a short wait for Redis is simply sat out.
+const WAIT_BEFORE_PAUSING: Duration = Duration::from_secs(2);
+
+/// The records between two looks at the clock.
+const RECORDS_A_ROUND: usize = 256;
+
+/// With this many records waiting, throughput matters more than freshness.
+const BEHIND: u64 = 50_000;
+
+const BETWEEN_WARNINGS: Duration = Duration::from_secs(10);
+
+/// What the reader and the watch tell each other.
+#[derive(Default)]
+pub struct Shared {
+    /// The partitions that the group has given this member.
+    pub assigned: Mutex<Vec<Place>>,
+    /// Partitions to leave alone for now, so that slower ones can move stream time.
+    pub held: Mutex<HashSet<Partition>>,
+}
+
+pub struct Reader {
+    consumer: Arc<BaseConsumer>,
+    intake: Intake,
+    /// Every partition of the topics, and the offset at which a bounded read of it ends.
+    places: Vec<(Place, Option<u64>)>,
+    shared: Arc<Shared>,
+    decoder: Decoder,
+    batcher: Batcher,
+    /// In the order of the batcher's lanes.
+    assigned: Vec<Assigned>,
+    /// The lane of the last record, which is nearly always that of the next.
+    last_lane: usize,
+    /// An assignment that waits for Redis to say where to resume.
+    offered: Option<Vec<(CString, i32)>>,
+    last_batch: Instant,
+    last_warning: Option<Instant>,
+}
+
+struct Assigned {
+    place: Place,
+    topic: CString,
+    end: Option<u64>,
+    is_paused: bool,
+}
+
+impl Reader {
+    pub fn new(
+        consumer: Arc<BaseConsumer>,
+        intake: Intake,
+        places: Vec<(Place, Option<u64>)>,
+        shared: Arc<Shared>,
+    ) -> Self {
+        Self {
+            decoder: intake.decoder(),
+            batcher: Batcher::new(&intake),
+            consumer,
+            intake,
+            places,
+            shared,
+            assigned: Vec::new(),
+            last_lane: 0,
+            offered: None,
+            last_batch: Instant::now(),
+            last_warning: None,
+        }
+    }
+
+    /// Reads until `outlet` closes.
+    pub fn read(mut self, outlet: &Outlet) -> Result<()> {
+        let outcome = self.keep_polling(outlet);
+        if outcome.is_err()
+            && let Some(batch) = self.batcher.take(false)
+        {
+            _ = outlet.blocking_send(Ok(batch));
+        }
+        // The group cannot be left while it waits for an answer.
+        if self.offered.is_some() {
+            self.consumer.assign(&list([])?)?;
+        }
+        outcome
+    }
+
+    fn keep_polling(&mut self, outlet: &Outlet) -> Result<()> {
+        let consumer = self.consumer.clone();
+        let queue = Queue::of(&consumer).context("the consumer has no group")?;
+        while !outlet.is_closed() {
+            self.decoder.set_clock(now());
+            let events = (0..RECORDS_A_ROUND)
+                .map_while(|n| queue.poll(if n == 0 { IDLE_POLL } else { Duration::ZERO }));
+            for mut event in events {
+                self.handle(event.read())?;
+            }
+            self.take_offer()?;
+            if self.batcher.is_full() || self.last_batch.elapsed() >= LINGER {
+                self.hand_over(outlet)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn handle(&mut self, polled: Polled) -> Result<()> {
+        match polled {
+            Polled::Record { topic, number, offset, value, stamp } => {
+                let Some(lane) = self.lane(topic, number) else { return Ok(()) };
+                let decode = || match value {
+                    Some(json) => self.decoder.json(json, Some(stamp)),
+                    None => Ok(Outcome::Skipped(Skip::Tombstone)),
+                };
+                let position = || format!("{}:{offset}", self.assigned[lane].place.partition);
+                self.batcher.push(lane, offset, decode, position)?;
+                self.batcher.lane(lane).advance(offset + 1);
+            }
+            Polled::End { topic, number, offset } => {
+                if let Some(lane) = self.lane(&topic, number) {
+                    self.batcher.lane(lane).advance(offset);
+                }
+            }
+            Polled::Assigned(partitions) => self.offered = Some(partitions),
+            Polled::Revoked => self.give_up()?,
+            Polled::Error { code, is_fatal, message } => {
+                self.handle_error(code, is_fatal, message)?
+            }
+            Polled::Other => {}
+        }
+        Ok(())
+    }
+
+    fn handle_error(
+        &mut self,
+        code: RDKafkaErrorCode,
+        is_fatal: bool,
+        message: String,
+    ) -> Result<()> {
+        use RDKafkaErrorCode::*;
+        match code {
+            AutoOffsetReset
+            | OffsetOutOfRange
+            | LogTruncation
+            | UnknownTopicOrPartition
+            | UnknownTopic
+            | UnknownPartition
+            | UnknownTopicId => bail!(Changed(message)),
+            // librdkafka would go on after the records that it could not read, or never go on.
+            BadCompression
+            | BadMessage
+            | NotImplemented
+            | TopicAuthorizationFailed
+            | GroupAuthorizationFailed
+            | InvalidSessionTimeout
+            | InconsistentGroupProtocol => {
+                bail!("cannot read from Kafka: {message}")
+            }
+            _ if is_fatal => bail!("cannot read from Kafka: {message}"),
+            _ if self.last_warning.is_some_and(|at| at.elapsed() < BETWEEN_WARNINGS) => {}
+            _ => {
+                self.last_warning = Some(Instant::now());
+                tracing::warn!("waiting for Kafka: {message}");
+            }
+        }
+        Ok(())
+    }
+
+    fn lane(&mut self, topic: &CStr, number: i32) -> Option<usize> {
+        let is_it =
+            |assigned: &Assigned| assigned.place.number == number && *assigned.topic == *topic;
+        if !self.assigned.get(self.last_lane).is_some_and(is_it) {
+            self.last_lane = self.assigned.iter().position(is_it)?;
+        }
+        Some(self.last_lane)
+    }
+
+    /// Takes the offered partitions, each at its first offset that is not covered.
+    fn take_offer(&mut self) -> Result<()> {
+        let Some(offered) = &self.offered else { return Ok(()) };
+        let mut assigned = Vec::new();
+        for (topic, number) in offered {
+            let is_it = |(p, _): &&(Place, _)| {
+                p.number == *number && p.topic.as_bytes() == topic.as_bytes()
+            };
+            let (place, end) = self
+                .places
+                .iter()
+                .find(is_it)
+                .cloned()
+                .context(Changed("there are new partitions".into()))?;
+            assigned.push(Assigned { place, topic: topic.clone(), end, is_paused: false });
+        }
+        let places: Vec<Place> = assigned.iter().map(|assigned| assigned.place.clone()).collect();
+        let names = partitions(&places);
+        let Some(progress) = wait_briefly(self.intake.namespace.progress_with(&names)) else {
+            return Ok(());
+        };
+        let progress = progress?;
+        let mut starts = Vec::new();
+        for place in &places {
+            let standing = &progress.partitions[&place.partition];
+            self.batcher.open(place.partition.clone(), standing.resume(), standing.covered.clone());
+            starts.push((place, Offset::Offset(standing.resume().cast_signed())));
+        }
+        self.consumer.assign(&list(starts)?)?;
+        let names: Vec<_> = names.iter().map(Partition::to_string).collect();
+        tracing::info!("reading [{}]", names.join(", "));
+        (self.offered, self.assigned) = (None, assigned);
+        *self.shared.assigned.lock().expect("nothing panics with it") = places;
+        Ok(())
+    }
+
+    /// Drops the partitions, and what has been read but not handed over: their next owner reads it.
+    fn give_up(&mut self) -> Result<()> {
+        // A pause would outlive the assignment.
+        let paused = self.assigned.iter().filter(|assigned| assigned.is_paused);
+        self.consumer.resume(&list(paused.map(|assigned| (&assigned.place, Offset::Invalid)))?)?;
+        self.consumer.unassign()?;
+        self.shared.assigned.lock().expect("nothing panics with it").clear();
+        (self.offered, self.assigned, self.batcher) =
+            (None, Vec::new(), Batcher::new(&self.intake));
+        Ok(())
+    }
+
+    fn hand_over(&mut self, outlet: &Outlet) -> Result<()> {
+        self.batcher.review(|lane, read| {
+            self.assigned[lane].end.is_some_and(|end| read.position() >= end)
+        })?;
+        let Some(Ok(room)) = wait_briefly(outlet.reserve()) else { return self.pause(|_| true) };
+        let mut waiting = 0;
+        for (lane, Assigned { topic, place, .. }) in self.assigned.iter().enumerate() {
+            let end = native::known_end(&self.consumer, topic, place.number);
+            waiting += end.saturating_sub(self.batcher.lane(lane).position());
+        }
+        if let Some(batch) = self.batcher.take(waiting >= BEHIND) {
+            room.send(Ok(batch));
+        }
+        self.last_batch = Instant::now();
+        let held = self.shared.held.lock().expect("nothing panics with it").clone();
+        self.pause(|partition| held.contains(partition))
+    }
+
+    /// Pauses the partitions that `should_pause` names, and resumes the others.
+    fn pause(&mut self, should_pause: impl Fn(&Partition) -> bool) -> Result<()> {
+        for (lane, Assigned { place, is_paused, .. }) in self.assigned.iter_mut().enumerate() {
+            if *is_paused == should_pause(&place.partition) {
+                continue;
+            }
+            *is_paused = !*is_paused;
+            let position = Offset::Offset(self.batcher.lane(lane).position().cast_signed());
+            let only = list([(&*place, position)])?;
+            if *is_paused {
+                self.consumer.pause(&only)?;
+            } else {
+                // librdkafka forgets where it was if it was paused before its first record.
+                let sought = self.consumer.seek(&place.topic, place.number, position, TIMEOUT);
+                sought.context(Changed(format!("cannot resume {}", place.partition)))?;
+                self.consumer.resume(&only)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn wait_briefly<T>(future: impl Future<Output = T>) -> Option<T> {
+    Handle::current()
+        .block_on(async { tokio::time::timeout(WAIT_BEFORE_PAUSING, future).await.ok() })
+}

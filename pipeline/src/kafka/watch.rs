@@ -1,0 +1,129 @@
+//! What a consumer does beside reading: it commits, reports lag, and applies retention.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use hotsieve_operators::{Namespace, Progress};
+use hotsieve_schemas::time::HOUR;
+use hotsieve_schemas::{Millis, Retention};
+use rdkafka::Offset;
+use rdkafka::consumer::{BaseConsumer, CommitMode};
+use tokio::time::sleep;
+
+use super::cluster::{Cluster, Place, partitions};
+use super::commit::commit;
+use super::reader::Shared;
+use super::{Away, Changed};
+
+const INTERVAL: Duration = Duration::from_secs(1);
+const END_CHECK: Duration = Duration::from_millis(20);
+const LAST_COMMIT_TRIES: usize = 10;
+
+/// When Redis is nearly full, a partition this far ahead of stream time waits for the others.
+const FAR_AHEAD: Millis = HOUR;
+
+pub struct Watch {
+    pub cluster: Cluster,
+    pub consumer: Arc<BaseConsumer>,
+    pub namespace: Namespace,
+    pub topics: Vec<String>,
+    pub places: Vec<Place>,
+    pub retention: Retention,
+    pub shared: Arc<Shared>,
+}
+
+impl Watch {
+    /// Fails only when the session must end.
+    pub async fn keep_watching(&self) -> Result<Infallible> {
+        tokio::select! {
+            failed = every_interval(async || self.commit_assigned().await) => failed,
+            failed = every_interval(async || self.survey().await) => failed,
+            failed = every_interval(async || Ok(self.namespace.remove_expired().await?)) => failed,
+        }
+    }
+
+    /// Returns once the group, whichever member did it, has covered every partition to its end.
+    pub async fn until_covered(&self, ends: &[u64]) -> Result<()> {
+        while !self.has_covered(ends).await? {
+            sleep(END_CHECK).await;
+        }
+        Ok(())
+    }
+
+    pub async fn has_covered(&self, ends: &[u64]) -> Result<bool> {
+        let progress = self.progress().await?;
+        let resume = |place: &Place| progress.partitions[&place.partition].resume();
+        Ok(self.places.iter().zip(ends).all(|(place, &end)| resume(place) >= end))
+    }
+
+    /// Commits every partition, and waits for Kafka's answer. A failure loses nothing.
+    pub async fn commit_all(&self) -> Result<()> {
+        let progress = self.progress().await?;
+        let tries = async {
+            for _ in 1..LAST_COMMIT_TRIES {
+                match commit(
+                    &self.consumer,
+                    &self.namespace,
+                    &progress,
+                    &self.places,
+                    CommitMode::Sync,
+                )
+                .await
+                {
+                    Ok(()) => return true,
+                    Err(_) => sleep(INTERVAL / 10).await,
+                }
+            }
+            false
+        };
+        if tokio::time::timeout(3 * INTERVAL, tries).await != Ok(true) {
+            tracing::warn!("Kafka did not take the last commit; Redis has the positions");
+        }
+        Ok(())
+    }
+
+    async fn commit_assigned(&self) -> Result<()> {
+        let assigned = self.shared.assigned.lock().expect("nothing panics with it").clone();
+        let progress = self.progress().await?;
+        commit(&self.consumer, &self.namespace, &progress, &assigned, CommitMode::Async).await
+    }
+
+    /// Reports the partitions' ends, and moves stream time as far as they allow.
+    pub async fn survey(&self) -> Result<()> {
+        let mut progress = self.progress().await?;
+        let (_, places) = self.cluster.places(&self.topics).await?;
+        if places != self.places {
+            bail!(Changed("the topics' partitions have changed".into()));
+        }
+        let ends = self.cluster.offsets(&places, Offset::End).await?;
+        let ends: Vec<_> = partitions(&places).into_iter().zip(ends).collect();
+        self.namespace.report_ends(&mut progress, &ends).await?;
+        self.namespace.retain(&progress, self.retention).await?;
+
+        let is_near_cap = self.namespace.redis().memory().await?.is_near_cap();
+        let limit =
+            progress.time_reached().filter(|_| is_near_cap).map_or(Millis::MAX, |t| t + FAR_AHEAD);
+        let far_ahead =
+            progress.partitions.into_iter().filter(|(_, standing)| standing.time > Some(limit));
+        *self.shared.held.lock().expect("nothing panics with it") =
+            far_ahead.map(|(p, _)| p).collect();
+        Ok(())
+    }
+
+    async fn progress(&self) -> Result<Progress> {
+        Ok(self.namespace.progress_with(&partitions(&self.places)).await?)
+    }
+}
+
+/// Kafka being away is no failure here: the reader says so, and the next round tries again.
+async fn every_interval(chore: impl AsyncFn() -> Result<()>) -> Result<Infallible> {
+    loop {
+        match chore().await {
+            Err(error) if error.is::<Away>() => tracing::debug!("{error}"),
+            outcome => outcome?,
+        }
+        sleep(INTERVAL).await;
+    }
+}

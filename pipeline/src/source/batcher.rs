@@ -1,0 +1,145 @@
+//! Gathers a source's records into batches, and stops a source whose mapping is wrong.
+
+use std::time::Instant;
+
+use anyhow::{Result, anyhow};
+use hotsieve_operators::Batch;
+use hotsieve_schemas::{Covered, Outcome, Partition, Reason, Record, Reject};
+
+use super::Intake;
+use super::lane::{Lane, PATIENCE};
+use crate::worker::Tally;
+
+/// About the bytes of a block, which Redis appends in a few milliseconds.
+const BATCH_WEIGHT: usize = 2 << 20;
+const RECORD_WEIGHT: usize = 22;
+const REJECT_WEIGHT: usize = 1_000;
+
+/// On a live topic that has never had a sound record, this many rejects mean a wrong mapping.
+const ENOUGH_TO_TELL: usize = 10;
+
+pub struct Batcher {
+    lanes: Vec<Lane>,
+    passed_over: Vec<(Partition, Covered)>,
+    weight: usize,
+    guarded: bool,
+    /// Whether these partitions have ever had a record that could be read.
+    is_proven: bool,
+    first_reject: Option<Instant>,
+    tally: Tally,
+}
+
+impl Batcher {
+    pub fn new(intake: &Intake) -> Self {
+        Self {
+            lanes: Vec::new(),
+            passed_over: Vec::new(),
+            weight: 0,
+            guarded: !intake.accept_rejects,
+            is_proven: false,
+            first_reject: None,
+            tally: intake.tally.clone(),
+        }
+    }
+
+    /// Starts on a partition at `position`, and gives its lane's number.
+    pub fn open(&mut self, partition: Partition, position: u64, covered: Covered) -> usize {
+        self.is_proven |= !covered.is_empty();
+        self.passed_over.push((partition.clone(), covered.clone()));
+        self.lanes.push(Lane::new(partition, position, covered));
+        self.lanes.len() - 1
+    }
+
+    pub fn lane(&mut self, lane: usize) -> &mut Lane {
+        &mut self.lanes[lane]
+    }
+
+    /// Adds the record at `offset`, unless it is covered. `position` says where a person would
+    /// look for it. The caller then advances the lane.
+    pub fn push(
+        &mut self,
+        lane: usize,
+        offset: u64,
+        decode: impl FnOnce() -> Result<Outcome, Reason>,
+        position: impl FnOnce() -> String,
+    ) -> Result<()> {
+        let lane = &mut self.lanes[lane];
+        if !lane.wants(offset) {
+            return Ok(());
+        }
+        if self.weight == 0 {
+            self.tally.note_record();
+        }
+        let reject = |reason| Outcome::Rejected(Box::new(Reject { position: position(), reason }));
+        let outcome = decode().unwrap_or_else(reject);
+        match &outcome {
+            Outcome::Event(event) => {
+                self.weight += RECORD_WEIGHT + event.term.len();
+                self.is_proven = true;
+            }
+            Outcome::Skipped(_) => self.weight += RECORD_WEIGHT,
+            Outcome::Rejected(_) => {
+                self.weight += REJECT_WEIGHT;
+                self.first_reject.get_or_insert_with(Instant::now);
+            }
+        }
+        lane.push(Record { offset, outcome }, self.guarded);
+        match lane.streak() {
+            Some((first, _)) if lane.is_flooded() => {
+                Err(refusal(first, "Over 90% of the records from there on are rejected"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.weight >= BATCH_WEIGHT
+    }
+
+    /// Lets go of the rejects that turned out to be no flood. `has_ended` says of each lane
+    /// whether it has been read to its end.
+    pub fn review(&mut self, has_ended: impl Fn(usize, &Lane) -> bool) -> Result<()> {
+        if self.is_proven {
+            for (number, lane) in self.lanes.iter_mut().enumerate() {
+                lane.relent(has_ended(number, lane));
+            }
+            return Ok(());
+        }
+        let streaks = || self.lanes.iter().filter_map(Lane::streak);
+        let all_ended = self.lanes.iter().enumerate().all(|(number, lane)| has_ended(number, lane));
+        let is_telling = streaks().map(|(_, rejects)| rejects).sum::<usize>() >= ENOUGH_TO_TELL
+            && self.first_reject.is_some_and(|at| at.elapsed() >= PATIENCE);
+        match streaks().next() {
+            Some((first, _)) if all_ended || is_telling => {
+                Err(refusal(first, "No record could be read"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes what is ready, if anything is.
+    pub fn take(&mut self, behind: bool) -> Option<Batch> {
+        self.weight = 0;
+        let spans: Vec<_> = self.lanes.iter_mut().filter_map(Lane::take).collect();
+        let passed_over = std::mem::take(&mut self.passed_over);
+        (!spans.is_empty() || !passed_over.is_empty()).then_some(Batch {
+            spans,
+            passed_over,
+            behind,
+        })
+    }
+}
+
+fn refusal(first: &Reject, extent: &str) -> anyhow::Error {
+    let Reason { message, flag, fields } = &first.reason;
+    let found = match &fields[..] {
+        [] => String::new(),
+        _ => format!("; found \"{}\"", fields[..fields.len().min(30)].join("\", \"")),
+    };
+    let remedy = flag.as_ref().map_or("Mend the source".into(), |flag| format!("Set {flag}"));
+    anyhow!(
+        "{}: {message}{found}. {extent}, so hotsieve has stopped before them. {remedy}, or go on \
+         without them with --accept-rejects",
+        first.position
+    )
+}

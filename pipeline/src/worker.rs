@@ -1,0 +1,105 @@
+//! The worker: appends a source's batches to the log, while it folds and seals the log.
+//!
+//! **A worker keeps only caches.** Dropping its future at any point loses nothing and repeats
+//! nothing, because the next one reads on from what Redis covers.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use anyhow::Result;
+use hotsieve_operators::{Appender, Batch, Error, Keeper, Namespace};
+use hotsieve_schemas::Counters;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+/// How often an idle worker makes sure that Redis still has what it was given.
+const IDLE_CHECK: Duration = Duration::from_secs(1);
+
+/// A source, as a worker sees it: batches until the source ends or fails.
+pub type Batches = mpsc::Receiver<Result<Batch>>;
+
+/// What this process has done so far. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    counters: Arc<Mutex<Counters>>,
+    first_record: Arc<OnceLock<Instant>>,
+    finished: Arc<Mutex<Duration>>,
+}
+
+impl Tally {
+    /// What became of the records that this process appended.
+    pub fn counters(&self) -> Counters {
+        *self.counters.lock().expect("nothing panics while it counts")
+    }
+
+    /// The time from the first record to Redis's last acknowledgement.
+    pub fn duration(&self) -> Duration {
+        *self.finished.lock().expect("nothing panics while it counts")
+    }
+
+    pub(crate) fn note_record(&self) {
+        self.first_record.get_or_init(Instant::now);
+    }
+
+    fn add(&self, counters: Counters) {
+        *self.counters.lock().expect("nothing panics while it counts") += counters;
+    }
+
+    fn note_flush(&self) {
+        let so_far = self.first_record.get().map_or(Duration::ZERO, Instant::elapsed);
+        *self.finished.lock().expect("nothing panics while it counts") = so_far;
+    }
+}
+
+/// Works until `batches` end or `stop` is set, and returns with all it appended in the rankings.
+///
+/// If the error [`is_rewound`], open the namespace and the source again, and call this anew.
+pub async fn work(
+    namespace: &Namespace,
+    batches: Batches,
+    stop: &CancellationToken,
+    tally: &Tally,
+) -> Result<()> {
+    let keeper = Keeper::new(namespace.clone());
+    let mut chores = JoinSet::new();
+    chores.spawn(keeper.clone().keep_folding());
+    chores.spawn(keeper.clone().keep_sealing());
+    tokio::select! {
+        biased;
+        Some(failed) = chores.join_next() => match failed?? {},
+        outcome = append_all(&keeper, batches, stop, tally) => outcome,
+    }
+}
+
+async fn append_all(
+    keeper: &Keeper,
+    mut batches: Batches,
+    stop: &CancellationToken,
+    tally: &Tally,
+) -> Result<()> {
+    let mut appender = Appender::new(keeper);
+    let ending = loop {
+        tokio::select! {
+            biased;
+            () = stop.cancelled() => break Ok(()),
+            batch = batches.recv() => match batch {
+                Some(Ok(batch)) => tally.add(appender.append(&batch).await?),
+                Some(Err(error)) => break Err(error),
+                None => break Ok(()),
+            },
+            () = sleep(IDLE_CHECK) => appender.check().await?,
+        }
+    };
+    drop(batches);
+    keeper.flush().await?;
+    tally.note_flush();
+    appender.check().await?;
+    ending
+}
+
+/// Whether `error` says that Redis has gone back to an earlier state.
+pub fn is_rewound(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(Error::Rewound))
+}

@@ -1,0 +1,3 @@
+//! hotsieve from the outside, against real Redis and real Apache Kafka.
+
+mod program;
