@@ -1,3 +1,4 @@
 //! hotsieve from the outside, against real Redis and real Apache Kafka.
 
+mod demo;
 mod program;

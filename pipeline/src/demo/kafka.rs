@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use rdkafka::ClientConfig;
+use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use rdkafka::mocking::MockCluster;
-use rdkafka::producer::{BaseProducer, BaseRecord, DefaultProducerContext, Producer as _};
+use rdkafka::producer::{BaseProducer, BaseRecord, Producer as _};
 
 /// The topic that a [`PrivateKafka`] has.
 pub const TOPIC: &str = "searches";
@@ -19,20 +19,26 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(30);
 /// It keeps only the last 5 MiB of each partition, so a producer must not get that far ahead of
 /// the consumer.
 pub struct PrivateKafka {
-    cluster: MockCluster<'static, DefaultProducerContext>,
+    /// The client that runs the cluster.
+    _host: BaseConsumer,
+    brokers: String,
 }
 
 impl PrivateKafka {
     /// Starts one broker with an empty [`TOPIC`] of four partitions.
     pub fn start() -> Result<Self> {
-        let cluster = MockCluster::new(1).context("cannot start the demo's Kafka")?;
+        let host: BaseConsumer = ClientConfig::new().set("test.mock.num.brokers", "1").create()?;
+        crate::kafka::hasten_mock_groups(&host);
+        let cluster = host.client().mock_cluster().context("cannot start the demo's Kafka")?;
         cluster.create_topic(TOPIC, PARTITIONS, 1).context("cannot create the demo's topic")?;
-        Ok(Self { cluster })
+        let brokers = cluster.bootstrap_servers();
+        drop(cluster);
+        Ok(Self { _host: host, brokers })
     }
 
     /// The address to give a client as `bootstrap.servers`.
     pub fn brokers(&self) -> String {
-        self.cluster.bootstrap_servers()
+        self.brokers.clone()
     }
 
     /// A producer for [`TOPIC`], which can move to another thread.

@@ -17,6 +17,7 @@ mod session;
 mod watch;
 
 pub use client::Settings;
+pub use native::hasten_mock_groups;
 pub use origin::Start;
 pub use session::{Plan, consume};
 

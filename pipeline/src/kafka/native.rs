@@ -152,14 +152,26 @@ pub type Description = Result<(String, usize), RDKafkaErrorCode>;
 
 /// Asks the cluster about one topic.
 pub fn describe(client: &BaseConsumer, topic: &CStr, timeout: Duration) -> Description {
-    let client = client.client().native_ptr();
     let failed = RDKafkaErrorCode::OperationTimedOut;
-    // SAFETY: the request copies the collection, which is then destroyed. The result's parts live
+    // Any broker that answers will do. By default only the controller is asked, if there is one.
+    let metadata = client.fetch_metadata(topic.to_str().ok(), timeout);
+    let metadata = metadata.map_err(|error| error.rdkafka_error_code().unwrap_or(failed))?;
+    let answered = metadata.orig_broker_id();
+    let broker =
+        if answered >= 0 { answered } else { metadata.brokers().first().ok_or(failed)?.id() };
+    let client = client.client().native_ptr();
+    // SAFETY: the request copies the topics and options, which are then destroyed. The result's parts live
     // as long as its event, which is dropped after they have been copied.
     unsafe {
         let queue = Queue::new(c::rd_kafka_queue_new(client)).ok_or(failed)?;
         let topics = c::rd_kafka_TopicCollection_of_topic_names(&mut topic.as_ptr(), 1);
-        c::rd_kafka_DescribeTopics(client, topics, std::ptr::null(), queue.0.as_ptr());
+        let options = c::rd_kafka_AdminOptions_new(
+            client,
+            c::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
+        );
+        c::rd_kafka_AdminOptions_set_broker(options, broker, std::ptr::null_mut(), 0);
+        c::rd_kafka_DescribeTopics(client, topics, options, queue.0.as_ptr());
+        c::rd_kafka_AdminOptions_destroy(options);
         c::rd_kafka_TopicCollection_destroy(topics);
         let event = queue.poll(timeout).ok_or(failed)?;
         let code = c::rd_kafka_event_error(event.0.as_ptr());
@@ -193,6 +205,17 @@ pub fn known_end(consumer: &BaseConsumer, topic: &CStr, number: i32) -> u64 {
         c::rd_kafka_get_watermark_offsets(client, topic.as_ptr(), number, &mut low, &mut high)
     };
     high.try_into().unwrap_or(0)
+}
+
+/// Lets groups form at once on the mock cluster that `host` runs, rather than after three seconds.
+pub fn hasten_mock_groups(host: &BaseConsumer) {
+    // SAFETY: the client is alive, and owns the cluster if it has one.
+    unsafe {
+        let cluster = c::rd_kafka_handle_mock_cluster(host.client().native_ptr());
+        if !cluster.is_null() {
+            c::rd_kafka_mock_group_initial_rebalance_delay_ms(cluster, 0);
+        }
+    }
 }
 
 /// # Safety
