@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use hotsieve_schemas::Millis;
 use hotsieve_schemas::time::HOUR;
+use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
@@ -155,12 +156,10 @@ impl Keeper {
     }
 }
 
-/// Runs a long computation off the threads that serve the connection.
-pub(crate) async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
-    match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and is about to drop this task.
-        Err(Err(_)) => std::future::pending().await,
+/// Runs a long computation, and meanwhile lets other threads, if there are any, serve the connection.
+pub(crate) fn compute<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::current().runtime_flavor() {
+        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
+        _ => work(),
     }
 }

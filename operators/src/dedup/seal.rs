@@ -24,18 +24,12 @@ pub(crate) async fn seal(mut job: Job) -> Result<bool> {
         return Ok(false);
     }
     let slice = Slice { token: job.token.clone(), ids: ids.len() };
-    let (sets, filter) = compute({
-        let slice = slice.clone();
-        move || {
-            ids.sort_unstable();
-            let sets = ids.chunk_by(|&a, &b| slice.set_of(a) == slice.set_of(b));
-            (
-                sets.map(|ids| (slice.set_of(ids[0]), dump(ids))).collect::<Vec<_>>(),
-                Filter::of(&ids),
-            )
-        }
-    })
-    .await;
+    let (sets, filter): (Vec<_>, _) = compute(|| {
+        ids.sort_unstable();
+        let sets = ids.chunk_by(|&a, &b| slice.set_of(a) == slice.set_of(b));
+        (sets.map(|ids| (slice.set_of(ids[0]), dump(ids))).collect(), Filter::of(&ids))
+    });
+    drop(ids);
 
     let keys = &job.namespace.keys;
     let sets_a_step = job.namespace.tuning.chunk.div_ceil(MEMBERS_A_SET);

@@ -87,12 +87,7 @@ impl Sieve {
             if filter.len() != Filter::blocks_for(slice.ids) * BLOCK_BYTES {
                 return Err(Error::damaged(format!("slice {} has lost its filter", slice.token)));
             }
-            let mut filters = std::mem::take(&mut self.filters);
-            self.filters = compute(move || {
-                filters.insert(slice, &Filter(filter));
-                filters
-            })
-            .await;
+            compute(|| self.filters.insert(slice, &Filter(filter)));
         }
         Ok(true)
     }

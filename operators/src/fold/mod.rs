@@ -39,11 +39,11 @@ pub(crate) async fn fold(mut job: Job) -> Result<bool> {
     }
 
     let newest = sums.newest();
-    let keys = namespace.keys.clone();
-    let writes = compute(move || [sums.into_writes(&keys), sketches.into_writes(&keys)]).await;
+    let keys = &namespace.keys;
+    let writes = compute(|| [sums.into_writes(keys), sketches.into_writes(keys)]);
     let writes: Vec<Write> = writes.into_iter().flatten().collect();
     let end: usize = writes.iter().map(Write::len).sum();
-    let keys = [job.stream(), namespace.keys.state(), namespace.keys.partitions("folded")];
+    let keys = [job.stream(), keys.state(), keys.partitions("folded")];
     let finish = job.step(Script::FinishFold, end..end, keys, (newest, &covered));
     job.apply(write::steps(&job, &writes).chain([Step { call: finish, members: 0 }])).await
 }

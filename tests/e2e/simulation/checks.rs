@@ -1,0 +1,86 @@
+//! Every check in the append, fold and seal scripts is one that the suite cannot do without.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use hotsieve_operators::{Appender, Batch, Keeper, Tuning};
+
+use super::link::{Dice, Link};
+use super::schedule::{self, in_virtual_time, open};
+use super::server::{Omission, Server};
+use super::stream::Stream;
+
+const SCRIPTS: [&str; 7] = [
+    "log/append.lua",
+    "log/job.lua",
+    "fold/write_scores.lua",
+    "fold/write_uniques.lua",
+    "fold/finish.lua",
+    "dedup/write_sets.lua",
+    "dedup/publish.lua",
+];
+
+/// The schedules in which a missing check must show.
+const SEEDS: u64 = 2_000;
+
+/// A worker appends once, `meanwhile` happens, and it appends again, with no keeper at work.
+/// Gives the records that the second append read, or `None` if it waits.
+fn second_append(server: &Arc<Server>, tuning: Tuning, meanwhile: &[&str]) -> Result<Option<u64>> {
+    server.restore(&[]);
+    let stream = Stream::new(&Dice::new(0));
+    let batch = |offsets| Batch { spans: vec![stream.span(0, offsets)], ..Batch::default() };
+    in_virtual_time(async {
+        let mut appender = Appender::new(&Keeper::new(open(&Link::perfect(server), tuning).await?));
+        appender.append(&batch(0..4)).await?;
+        server.redis.query::<()>(meanwhile);
+        let second =
+            tokio::time::timeout(Duration::from_millis(100), appender.append(&batch(4..8))).await;
+        Ok(second.ok().transpose()?.map(|counters| counters.read))
+    })
+}
+
+/// What no recount can show: the budgets, the queue, and coverage that moved without the head.
+fn refusals(server: &Arc<Server>) -> Result<()> {
+    let usual = Tuning::default();
+    let cover = ["HSET", "hotsieve:{sim}:partitions:covered", "kafka/cluster/id/topic:0", "0-8"];
+    let cases: [(_, _, &[&str], _); 5] = [
+        ("nothing is in the way", usual, &["PING"], Some(4)),
+        ("the fold's budget is full", Tuning { fold_bytes: 1, ..usual }, &["PING"], None),
+        ("the seal's budget is full", Tuning { seal_ids: 1, ..usual }, &["PING"], None),
+        ("another is in the queue", usual, &["RPUSH", "hotsieve:{sim}:log:queue", "other"], None),
+        ("the offsets are covered", usual, &cover, Some(0)),
+    ];
+    for (case, tuning, meanwhile, expected) in cases {
+        let read = second_append(server, tuning, meanwhile)?;
+        ensure!(read == expected, "when {case}, an append read {read:?}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_append_respects_the_budgets_the_queue_and_what_is_covered() {
+    refusals(&Server::start()).unwrap();
+}
+
+#[test]
+fn leaving_out_any_one_check_of_a_script_is_noticed() {
+    let mut checks = 0;
+    for script in SCRIPTS {
+        let source = std::fs::read_to_string(format!("operators/src/{script}")).unwrap();
+        let marker = source.lines().find(|line| line.starts_with("-- ")).unwrap();
+        let is_check =
+            |line: &&str| line.ends_with("return 0 end") || line.ends_with("return false end");
+        for line in source.lines().filter(is_check) {
+            let server = Server::with(Some(Omission { marker: marker.into(), line: line.into() }));
+            let schedules = (0..SEEDS).map(|seed| schedule::run(&server, seed).map(drop));
+            let mut suite = [refusals(&server)].into_iter().chain(schedules).enumerate();
+            let fault = suite.find_map(|(tried, outcome)| Some((tried, outcome.err()?)));
+            let (tried, fault) =
+                fault.unwrap_or_else(|| panic!("{script} passes without `{line}`"));
+            println!("{script} without `{}`, after {tried} schedules: {fault:#}", line.trim());
+            checks += 1;
+        }
+    }
+    assert_eq!(checks, 12);
+}

@@ -1,0 +1,198 @@
+//! One seed's run: workers under faults, then a last worker in peace, then the audit.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hotsieve::worker::{Tally, is_rewound, work};
+use hotsieve_operators::{Batch, Namespace, Redis, Tuning};
+use hotsieve_schemas::time::HOUR;
+use hotsieve_schemas::{Retention, Rules};
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::audit;
+use super::link::{Dice, Link};
+use super::server::Server;
+use super::stream::{KEY, Stream};
+
+pub const NAMESPACE: &str = "sim";
+
+/// Leases and the queue expire by Redis's real clock, which hardly moves in a schedule.
+const LAPSE: &str = "redis.call('DEL', 'hotsieve:{sim}:log:fold:lease',
+    'hotsieve:{sim}:log:seal:lease', 'hotsieve:{sim}:log:queue')";
+
+struct World {
+    server: Arc<Server>,
+    dice: Arc<Dice>,
+    stream: Stream,
+    tuning: Tuning,
+}
+
+/// Runs `future` on one thread, under a clock that jumps whenever everything waits.
+pub fn in_virtual_time<T>(future: impl Future<Output = T>) -> T {
+    let mut runtime = tokio::runtime::Builder::new_current_thread();
+    runtime.enable_time().start_paused(true).build().unwrap().block_on(future)
+}
+
+pub async fn open(redis: &Redis, tuning: Tuning) -> Result<Namespace> {
+    let namespace =
+        Namespace::open_or_create(redis, &NAMESPACE.parse()?, &Rules::default(), KEY).await?;
+    Ok(namespace.with_tuning(tuning))
+}
+
+/// Gives the number of calls that the workers made, or what the audit found.
+pub fn run(server: &Arc<Server>, seed: u64) -> Result<u64> {
+    server.restore(&[]);
+    let dice = Dice::new(seed);
+    let tuning = Tuning {
+        fold_bytes: 30 + dice.below(400),
+        seal_ids: 5 + dice.below(60),
+        chunk: [1, 3, 50, 200][dice.below(4)],
+        page_bytes: [1, 10_000][dice.below(2)],
+        tick: Duration::from_millis(100),
+        fold_delay: Duration::from_millis(500),
+        lease: Duration::from_secs(3_600),
+    };
+    let world =
+        Arc::new(World { server: server.clone(), stream: Stream::new(&dice), dice, tuning });
+    in_virtual_time(async {
+        storm(&world).await?;
+        timeout(Duration::from_secs(300), settle(&world))
+            .await
+            .context("the last worker is stuck")??;
+        audit::at_the_end(server, &world.stream)?;
+        Ok(world.dice.calls.load(Ordering::Relaxed))
+    })
+}
+
+async fn storm(world: &Arc<World>) -> Result<()> {
+    let World { server, dice, .. } = &**world;
+    dice.faults.store([3, 15, 40][dice.below(3)], Ordering::Relaxed);
+    let mut workers = JoinSet::new();
+    let mut alive: Vec<_> =
+        (0..2 + dice.below(3)).map(|_| workers.spawn(worker(world.clone()))).collect();
+    let (mut snapshots, rewinds) = (vec![Vec::new()], !dice.one_in(3));
+    for _ in 0..10 + dice.below(40) {
+        sleep(dice.millis(120)).await;
+        match dice.below(16) {
+            0..2 => {
+                alive.swap_remove(dice.below(alive.len())).abort();
+                alive.push(workers.spawn(worker(world.clone())));
+            }
+            2..7 => server.eval(LAPSE, &[]),
+            7..10 if rewinds => snapshots.push(server.snapshot()),
+            // Any earlier state, even one of a history that was itself abandoned.
+            10..12 if rewinds => {
+                server.restore(&snapshots[snapshots.len() - 1 - dice.below(snapshots.len().min(3))])
+            }
+            12..14 => {
+                audit::commits(
+                    server,
+                    &open(&Link::perfect(server), world.tuning).await?,
+                    &world.stream,
+                )
+                .await?
+            }
+            _ => {}
+        }
+        while let Some(ended) = workers.try_join_next() {
+            if !ended.as_ref().is_err_and(|error| error.is_cancelled()) {
+                ended?.context("a worker failed")?;
+            }
+        }
+    }
+    dice.faults.store(0, Ordering::Relaxed);
+    Ok(())
+}
+
+/// Reads what is left, with the requests of dead workers still turning up.
+async fn settle(world: &World) -> Result<()> {
+    let keep_lapsing = async {
+        loop {
+            world.server.eval::<()>(LAPSE, &[]);
+            sleep(Duration::from_millis(500)).await;
+        }
+    };
+    let finish = async {
+        let namespace = open(&Link::faulty(&world.server, &world.dice), world.tuning).await?;
+        read(world, &namespace, &[0, 1, 2]).await?;
+        retain(world, &namespace).await
+    };
+    tokio::select! {
+        biased;
+        outcome = finish => outcome,
+        never = keep_lapsing => never,
+    }
+}
+
+/// Reads some partitions, then others, without regard to who else has them.
+async fn worker(world: Arc<World>) -> Result<()> {
+    let redis = Link::faulty(&world.server, &world.dice);
+    loop {
+        let namespace = open(&redis, world.tuning).await?;
+        let numbers: Vec<usize> = (0..3).filter(|_| !world.dice.one_in(3)).collect();
+        let keep_retaining = async {
+            loop {
+                sleep(world.dice.millis(900)).await;
+                retain(&world, &namespace).await?;
+            }
+        };
+        let outcome = tokio::select! {
+            biased;
+            outcome = read(&world, &namespace, &numbers) => outcome,
+            failed = keep_retaining => failed,
+        };
+        match outcome {
+            Err(error) if !is_rewound(&error) => return Err(error),
+            _ => sleep(world.dice.millis(300)).await,
+        }
+    }
+}
+
+async fn read(world: &World, namespace: &Namespace, numbers: &[usize]) -> Result<()> {
+    let World { dice, stream, .. } = world;
+    let (partitions, ends) = (stream.partitions(), stream.ends());
+    let progress = namespace.progress_with(&partitions).await?;
+    let mut batch = Batch::default();
+    let mut unread = Vec::new();
+    for &number in numbers {
+        let standing = &progress.partitions[&partitions[number]];
+        batch.passed_over.push((partitions[number].clone(), standing.covered.clone()));
+        let replayed = if dice.one_in(4) { dice.below(8) as u64 } else { 0 };
+        unread.push((number, standing.resume().saturating_sub(replayed)..ends[number].1));
+    }
+    let (outlet, batches) = mpsc::channel(1);
+    let feed = async move {
+        while !unread.is_empty() {
+            for (number, offsets) in unread.iter_mut().filter(|_| !dice.one_in(3)) {
+                let end = offsets.end.min(offsets.start + dice.below(6) as u64);
+                batch
+                    .spans
+                    .push(stream.span(*number, std::mem::replace(&mut offsets.start, end)..end));
+            }
+            unread.retain(|(_, offsets)| !offsets.is_empty());
+            batch.behind = dice.one_in(4);
+            _ = outlet.send(Ok(std::mem::take(&mut batch))).await;
+            sleep(dice.millis(60)).await;
+        }
+        drop(outlet);
+        std::future::pending().await
+    };
+    let (stop, tally) = (CancellationToken::new(), Tally::default());
+    tokio::select! {
+        biased;
+        outcome = work(namespace, batches, &stop, &tally) => outcome,
+        never = feed => never,
+    }
+}
+
+async fn retain(world: &World, namespace: &Namespace) -> Result<()> {
+    let mut progress = namespace.progress_with(&world.stream.partitions()).await?;
+    namespace.report_ends(&mut progress, &world.stream.ends()).await?;
+    namespace.retain(&progress, Retention { hours: 12 * HOUR, ..Retention::default() }).await?;
+    Ok(namespace.remove_expired().await?)
+}
