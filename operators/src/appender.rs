@@ -8,7 +8,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hotsieve_schemas::{Counters, Covered, Digest, Millis, Outcome, Partition, Skip, Span, block};
+use hotsieve_schemas::block;
+use hotsieve_schemas::{Counters, Covered, Digest, Millis, Outcome, Partition, Skip, Span};
 
 use crate::dedup::{Sealed, Sieve};
 use crate::keeper::Alarm;
@@ -171,8 +172,7 @@ impl Appender {
     /// The block of what is neither covered nor a duplicate, and why its skipped records are.
     fn keep_fresh<'a>(&mut self, batch: &'a Batch, sealed: &Sealed) -> (Entry<'a>, Vec<Skip>) {
         let mut entry = Entry { behind: batch.behind, ..Entry::default() };
-        let mut block = block::Builder::new(self.namespace.rules().calendar());
-        let mut skips = Vec::new();
+        let (mut events, mut skips) = (Vec::new(), Vec::new());
         for span in &batch.spans {
             let before = &self.covered[&span.partition];
             if before.contains_all(&span.offsets) {
@@ -188,20 +188,20 @@ impl Appender {
                     Outcome::Event(event) if event.time < self.kept_from => {
                         skips.push(Skip::Expired)
                     }
-                    Outcome::Event(event)
-                        if event.id.is_none_or(|id| self.sieve.admit(id, sealed)) =>
-                    {
-                        entry.counters.counted += 1;
-                        block.push(event);
-                    }
-                    Outcome::Event(_) => entry.counters.duplicates += 1,
+                    Outcome::Event(event) => events.push(event),
                 }
             }
             covered.insert(span.offsets.clone());
             entry.times.extend(span.time().map(|time| (span.partition.as_str(), time.to_string())));
         }
+        let candidates = events.len();
+        self.sieve.admit(&mut events, sealed);
+        entry.counters.counted = events.len() as u64;
+        entry.counters.duplicates = (candidates - events.len()) as u64;
         entry.counters.rejected = entry.rejects.len() as u64;
         entry.counters.skipped = skips.len() as u64;
+        let mut block = block::Builder::new(self.namespace.rules().calendar());
+        events.into_iter().for_each(|event| block.push(event));
         entry.block = block.finish();
         (entry, skips)
     }

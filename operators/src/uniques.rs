@@ -14,7 +14,7 @@ use crate::connection::command;
 use crate::fold::{Members, Write};
 use crate::{Namespace, Result, Scope};
 
-const REGISTER_BITS: u32 = 14;
+const REGISTERS: usize = 1 << 14;
 
 /// Estimates with a standard error of 0.81%.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,23 +51,37 @@ impl Namespace {
     }
 }
 
-/// The elements that decide a HyperLogLog: by register, the rarest one and its rarity.
-#[derive(Clone, Default)]
-struct Sketch(HashMap<u16, (u32, Digest)>);
+/// The elements that decide a HyperLogLog.
+#[derive(Default)]
+struct Sketch {
+    /// By register, the rarest element and its rarity.
+    rarest: HashMap<u16, (u8, Digest)>,
+    /// The least that beats each register's element. A table this small stays in the cache, but
+    /// it is made only for a sketch that is busy.
+    to_beat: Vec<u8>,
+}
 
 impl Sketch {
     fn add(&mut self, element: Digest) {
         let hash = murmur_64a(element.cast_unsigned());
-        let register = (hash % (1 << REGISTER_BITS)) as u16;
-        let rarity = (hash >> REGISTER_BITS).trailing_zeros();
-        let kept = self.0.entry(register).or_insert((rarity, element));
+        let register = hash as usize % REGISTERS;
+        let rarity = (hash / REGISTERS as u64).trailing_zeros() as u8;
+        if let Some(to_beat) = self.to_beat.get_mut(register) {
+            if rarity < *to_beat {
+                return;
+            }
+            *to_beat = rarity + 1;
+        } else if self.rarest.len() > REGISTERS / 16 {
+            self.to_beat = vec![0; REGISTERS];
+        }
+        let kept = self.rarest.entry(register as u16).or_insert((rarity, element));
         if rarity > kept.0 {
             *kept = (rarity, element);
         }
     }
 
     fn elements(&self) -> Vec<Digest> {
-        let mut elements: Vec<_> = self.0.values().map(|&(_, element)| element).collect();
+        let mut elements: Vec<_> = self.rarest.values().map(|&(_, element)| element).collect();
         elements.sort_unstable();
         elements
     }

@@ -24,9 +24,9 @@ impl Filter {
         let blocks = Self::blocks_for(ids.len());
         let mut bytes = vec![0; blocks * BLOCK_BYTES];
         for &id in ids {
-            let (block, bits) = locate(id, blocks);
-            for bit in bits {
-                bytes[block * BLOCK_BYTES + bit / 8] |= 1 << (bit % 8);
+            let block = &mut bytes[share(id, blocks) * BLOCK_BYTES..];
+            for probe in 0..PROBES {
+                block[bit(id, probe) / 8] |= 1 << (bit(id, probe) % 8);
             }
         }
         Self(bytes)
@@ -37,11 +37,18 @@ impl Filter {
     }
 }
 
-/// The block of `id`, and its bits in that block.
-pub(super) fn locate(id: Digest, blocks: usize) -> (usize, [usize; PROBES]) {
-    // Ids in a block share their high bits; the product spreads the others over 80 new ones.
-    const ODD: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
-    let mixed = u128::from(id.cast_unsigned()).wrapping_mul(ODD);
-    let bit = |probe| (mixed >> (118 - 10 * probe)) as usize % BLOCK_BITS;
-    (share(id, blocks), std::array::from_fn(bit))
+/// The bit of `id` in its block, for one of the probes.
+pub(super) fn bit(id: Digest, probe: usize) -> usize {
+    /// Odd multipliers. Ids in a block share their high bits, and a product mixes in the others.
+    const MIXERS: [u64; PROBES] = [
+        0x9e37_79b9_7f4a_7c15,
+        0xbf58_476d_1ce4_e5b9,
+        0x94d0_49bb_1331_11eb,
+        0xff51_afd7_ed55_8ccd,
+        0xc4ce_b9fe_1a85_ec53,
+        0xc2b2_ae3d_27d4_eb4f,
+        0x85eb_ca77_c2b2_ae63,
+        0xd6e8_feb8_6659_fd93,
+    ];
+    (id.cast_unsigned().wrapping_mul(MIXERS[probe]) >> (64 - BLOCK_BITS.ilog2())) as usize
 }

@@ -2,16 +2,19 @@
 //!
 //! Filters of one size share a table. Each has a *lane*: row `r` of a block holds bit `r` of that
 //! block of every filter, side by side. The AND of an id's eight rows leaves a bit for each filter
-//! that may hold it, at the cost of eight memory reads however many filters there are.
+//! that may hold it, at the cost of eight memory reads for every 128 filters.
 
 use std::collections::BTreeMap;
 
 use hotsieve_schemas::Digest;
 
-use super::filter::{BLOCK_BITS, BLOCK_BYTES, Filter, locate};
+use super::filter::{BLOCK_BITS, BLOCK_BYTES, Filter, PROBES, bit};
+use super::slice::share;
+
+type Word = u128;
 
 /// Rows are read a word at a time, so the last one needs this much slack after it.
-const WORD: usize = size_of::<u64>();
+const WORD: usize = size_of::<Word>();
 
 /// Bloom filters, each with a label.
 #[derive(Debug)]
@@ -104,23 +107,32 @@ impl<T> Table<T> {
         first
     }
 
+    /// Takes one probe at a time for all ids, and keeps those that still have a lane. The loop has
+    /// no branch that depends on a row, so the processor waits for many rows at once.
     fn probe<'a>(&'a self, ids: &[Digest], hits: &mut Vec<(Digest, &'a T)>) {
         let row_bytes = self.row_bytes();
-        let in_use = |lanes: &[Option<T>]| {
-            lanes.iter().rev().fold(0, |mask, lane| mask << 1 | u64::from(lane.is_some()))
-        };
-        let masks: Vec<u64> = self.lanes.chunks(8 * WORD).map(in_use).collect();
-        for &id in ids {
-            let (block, rows) = locate(id, self.blocks.len());
-            let block = &self.blocks[block];
-            for (word, &mask) in masks.iter().enumerate() {
-                let read = |row| block[row * row_bytes + word * WORD..].first_chunk().copied();
-                let mut lanes = rows
-                    .iter()
-                    .fold(mask, |all, row| all & read(row).map_or(0, u64::from_le_bytes));
+        let mut alive: Vec<(Digest, Word)> = Vec::with_capacity(ids.len());
+        for (word, labels) in self.lanes.chunks(8 * WORD).enumerate() {
+            let in_use =
+                labels.iter().rev().fold(0, |mask, lane| mask << 1 | Word::from(lane.is_some()));
+            alive.extend(ids.iter().map(|&id| (id, in_use)));
+            for probe in 0..PROBES {
+                let mut kept = 0;
+                for i in 0..alive.len() {
+                    let (id, lanes) = alive[i];
+                    let block = &self.blocks[share(id, self.blocks.len())];
+                    let row = block[bit(id, probe) * row_bytes + word * WORD..].first_chunk();
+                    let lanes = lanes & row.copied().map_or(0, Word::from_le_bytes);
+                    alive[kept] = (id, lanes);
+                    kept += usize::from(lanes != 0);
+                }
+                alive.truncate(kept);
+            }
+            for (id, mut lanes) in alive.drain(..) {
                 while lanes != 0 {
-                    let lane = word * 8 * WORD + lanes.trailing_zeros() as usize;
-                    hits.extend(self.lanes[lane].as_ref().map(|label| (id, label)));
+                    hits.extend(
+                        labels[lanes.trailing_zeros() as usize].as_ref().map(|label| (id, label)),
+                    );
                     lanes &= lanes - 1;
                 }
             }
