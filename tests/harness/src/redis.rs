@@ -1,8 +1,8 @@
 //! A private Redis server.
 
-use std::env;
 use std::path::Path;
 use std::process::Command;
+use std::{env, fs};
 
 use redis::{Client, Connection, FromRedisValue};
 
@@ -78,12 +78,32 @@ impl Redis {
         self.launch().expect("restart Redis on its port");
     }
 
+    /// Restarts the server without the data that it has saved.
+    pub fn restart_empty(&mut self) {
+        self.kill();
+        _ = fs::remove_file(self.dir().join("dump.rdb"));
+        self.restart();
+    }
+
+    /// Changes a setting until the next restart.
+    pub fn set(&self, name: &str, value: impl ToString) {
+        self.query(&["CONFIG", "SET", name, &value.to_string()])
+    }
+
+    /// A field of `INFO`, if the server has it.
+    pub fn info<T: FromRedisValue>(&self, field: &str) -> Option<T> {
+        self.query::<redis::InfoDict>(&["INFO"]).get(field)
+    }
+
     fn launch(&mut self) -> Result<(), PortTaken> {
-        let program = env::var_os("TEST_REDIS_SERVER").unwrap_or_else(|| "redis-server".into());
-        let mut command = Command::new(program);
+        let mut command = redis_server();
         command
             .args(["--bind", "127.0.0.1", "--port", &self.port.to_string(), "--save", ""])
             .args(&self.args);
         self.server.launch(command, "Ready to accept connections")
     }
+}
+
+pub(crate) fn redis_server() -> Command {
+    Command::new(env::var_os("TEST_REDIS_SERVER").unwrap_or_else(|| "redis-server".into()))
 }

@@ -32,6 +32,7 @@ group.min.session.timeout.ms=100
 broker.heartbeat.interval.ms=500
 broker.session.timeout.ms=4000
 log.cleaner.dedupe.buffer.size=8388608
+log.cleaner.backoff.ms=200
 log.retention.ms=-1
 ";
 
