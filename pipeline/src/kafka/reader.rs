@@ -270,6 +270,11 @@ impl Reader {
             *is_paused = !*is_paused;
             let position = Offset::Offset(self.batcher.lane(lane).position().cast_signed());
             let only = list([(&*place, position)])?;
+            tracing::info!(
+                "{} {}",
+                if *is_paused { "pausing" } else { "resuming" },
+                place.partition
+            );
             if *is_paused {
                 self.consumer.pause(&only)?;
             } else {
