@@ -63,17 +63,9 @@ impl Watch {
         let progress = self.progress().await?;
         let tries = async {
             for _ in 1..LAST_COMMIT_TRIES {
-                match commit(
-                    &self.consumer,
-                    &self.namespace,
-                    &progress,
-                    &self.places,
-                    CommitMode::Sync,
-                )
-                .await
-                {
-                    Ok(()) => return true,
-                    Err(_) => sleep(INTERVAL / 10).await,
+                match self.commit(&progress, &self.places, CommitMode::Sync).await {
+                    Err(error) if !error.is::<Changed>() => sleep(INTERVAL / 10).await,
+                    _ => return true,
                 }
             }
             false
@@ -86,19 +78,29 @@ impl Watch {
 
     async fn commit_assigned(&self) -> Result<()> {
         let assigned = self.shared.assigned.lock().expect("nothing panics with it").clone();
-        let progress = self.progress().await?;
-        commit(&self.consumer, &self.namespace, &progress, &assigned, CommitMode::Async).await
+        self.commit(&self.progress().await?, &assigned, CommitMode::Async).await
+    }
+
+    /// A commit names its topic but not the topic's id, so one made again would inherit it.
+    async fn commit(&self, progress: &Progress, places: &[Place], mode: CommitMode) -> Result<()> {
+        self.check_places().await?;
+        commit(&self.consumer, &self.namespace, progress, places, mode).await
+    }
+
+    async fn check_places(&self) -> Result<()> {
+        let (_, places) = self.cluster.places(&self.topics).await?;
+        if places != self.places {
+            bail!(Changed("the topics' partitions have changed".into()));
+        }
+        Ok(())
     }
 
     /// Reports the partitions' ends, and moves stream time as far as they allow.
     pub async fn survey(&self) -> Result<()> {
         let mut progress = self.progress().await?;
-        let (_, places) = self.cluster.places(&self.topics).await?;
-        if places != self.places {
-            bail!(Changed("the topics' partitions have changed".into()));
-        }
-        let ends = self.cluster.offsets(&places, Offset::End).await?;
-        let ends: Vec<_> = partitions(&places).into_iter().zip(ends).collect();
+        self.check_places().await?;
+        let ends = self.cluster.offsets(&self.places, Offset::End).await?;
+        let ends: Vec<_> = partitions(&self.places).into_iter().zip(ends).collect();
         self.namespace.report_ends(&mut progress, &ends).await?;
         self.namespace.retain(&progress, self.retention).await?;
 
