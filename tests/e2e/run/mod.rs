@@ -1,0 +1,17 @@
+//! `hotsieve run`, on Apache Kafka.
+//!
+//! `event`, `topic`, `worker` and `audit` are the tools; the other modules are the tests.
+
+mod audit;
+mod event;
+mod topic;
+mod worker;
+
+mod faults;
+mod group;
+mod mapping;
+mod offsets;
+mod outages;
+mod retention;
+mod start;
+mod topics;
