@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use redis::{Client, Connection, FromRedisValue};
+use redis::{Client, Connection, FromRedisValue, InfoDict, RedisResult};
 
 use crate::free_port;
 use crate::server::{PortTaken, Server, on_free_ports};
@@ -56,7 +56,7 @@ impl Redis {
 
     /// Opens a new connection.
     pub fn connection(&self) -> Connection {
-        Client::open(self.url()).and_then(|client| client.get_connection()).expect("reach Redis")
+        self.connect().expect("reach Redis")
     }
 
     /// Runs one command, such as `["GET", "key"]`, on a new connection.
@@ -90,9 +90,15 @@ impl Redis {
         self.query(&["CONFIG", "SET", name, &value.to_string()])
     }
 
-    /// A field of `INFO`, if the server has it.
+    /// A field of `INFO`, if the server has it and answers. A failover cuts its clients off.
     pub fn info<T: FromRedisValue>(&self, field: &str) -> Option<T> {
-        self.query::<redis::InfoDict>(&["INFO"]).get(field)
+        let info =
+            self.connect().and_then(|mut open| redis::cmd("INFO").query::<InfoDict>(&mut open));
+        info.ok()?.get(field)
+    }
+
+    fn connect(&self) -> RedisResult<Connection> {
+        Client::open(self.url())?.get_connection()
     }
 
     fn launch(&mut self) -> Result<(), PortTaken> {
