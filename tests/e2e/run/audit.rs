@@ -33,6 +33,17 @@ pub fn wait_until_exact(worker: &mut Worker, redis: &Redis, topic: &Topic) {
     });
 }
 
+/// Waits until all is committed. No commit may pass the rankings, which must then be exact.
+#[track_caller]
+pub fn wait_until_committed(worker: &mut Worker, redis: &Redis, topic: &Topic) {
+    worker.wait_until("all is committed", || {
+        let committed = topic.committed();
+        assert!(is_ranked_before(redis, topic, &committed), "{committed:?} is past the rankings");
+        committed == topic.ends()
+    });
+    assert_exact(redis, topic);
+}
+
 fn difference(redis: &Redis, Topic { recount, .. }: &Topic) -> Option<String> {
     recount.compare(&mut redis.connection(), NAMESPACE).err().or_else(|| {
         let [_, counted, duplicates, ..] = counters(&status(redis));

@@ -13,7 +13,7 @@ use hotsieve_harness::{Kafka, Sentinel, wait_until};
 use super::audit::{assert_exact, is_ranked_before, key, wait_until_exact};
 use super::event::{Event, SECOND, START};
 use super::topic::Topic;
-use super::worker::Worker;
+use super::worker::{Worker, abandon_a_fold};
 
 const PARTITIONS: usize = 6;
 const WORKERS: std::ops::RangeInclusive<usize> = 2..=4;
@@ -29,6 +29,7 @@ const COPY_REACH: u64 = 2_000;
 enum Fault {
     Kill,
     Freeze,
+    AbandonedFold,
     Join,
     Leave,
     BrokerRestart,
@@ -40,7 +41,8 @@ enum Fault {
 }
 
 /// Each kind, and how often it comes. The slow ones are rare.
-const FAULTS: [(Fault, usize); 10] = [
+const FAULTS: [(Fault, usize); 11] = [
+    (Fault::AbandonedFold, 4),
     (Fault::Kill, 20),
     (Fault::Freeze, 12),
     (Fault::Join, 12),
@@ -132,6 +134,12 @@ impl Site {
                 self.wait_until_caught_up();
                 frozen.signal("CONT");
                 self.workers.push(frozen);
+            }
+            Fault::AbandonedFold => {
+                self.wait_until_caught_up();
+                abandon_a_fold(self.redis.master());
+                self.wait_for_an_append();
+                self.wait_until_caught_up();
             }
             Fault::BrokerRestart => self.kafka.restart(),
             Fault::EmptyRedis => self.rewind(|redis| redis.master().restart_empty()),

@@ -2,11 +2,10 @@
 
 use hotsieve_harness::Redis;
 
-use super::audit::{assert_exact, is_ranked_before, status, wait_until_exact};
+use super::audit::{assert_exact, status, wait_until_committed, wait_until_exact};
 use super::event::events;
 use super::topic::Topic;
-use super::worker::Worker;
-use crate::program::Finish;
+use super::worker::{Worker, abandon_a_fold};
 
 #[test]
 #[ignore = "needs Apache Kafka: ./dev test"]
@@ -14,14 +13,24 @@ fn a_live_worker_commits_as_it_goes_and_when_it_is_stopped() {
     let (redis, mut topic) = (Redis::start(), Topic::new("live", 3));
     let mut worker = Worker::start(topic.run(&redis, ""));
     topic.send(events(0..1_000));
-    worker.wait_until("all is committed", || topic.committed() == topic.ends());
-    assert_exact(&redis, &topic);
+    wait_until_committed(&mut worker, &redis, &topic);
 
     topic.send(events(500..1_500));
     worker.wait_until("all is read", || status(&redis)["read"] == 2_000);
     worker.stop();
     assert_exact(&redis, &topic);
     assert_eq!(topic.committed(), topic.ends());
+}
+
+#[test]
+#[ignore = "needs Apache Kafka: ./dev test"]
+fn records_in_the_log_are_not_committed_before_they_are_folded() {
+    let (redis, mut topic) = (Redis::start(), Topic::new("unfolded", 2));
+    let mut worker = Worker::start(topic.run(&redis, ""));
+    abandon_a_fold(&redis);
+    topic.send(events(0..100));
+    worker.wait_until("a block waits", || status(&redis)["unfolded_blocks"] != 0);
+    wait_until_committed(&mut worker, &redis, &topic);
 }
 
 #[test]
@@ -59,12 +68,7 @@ fn an_owner_that_wakes_after_its_partitions_have_moved_counts_nothing_twice() {
     sleeper.signal("CONT");
     heir.stop();
     topic.send(events(2_000..3_000));
-    sleeper.wait_until("all is committed", || {
-        let committed = topic.committed();
-        assert!(is_ranked_before(&redis, &topic, &committed));
-        committed == topic.ends()
-    });
-    assert_exact(&redis, &topic);
+    wait_until_committed(&mut sleeper, &redis, &topic);
 }
 
 #[test]
@@ -72,8 +76,9 @@ fn an_owner_that_wakes_after_its_partitions_have_moved_counts_nothing_twice() {
 fn two_groups_on_one_namespace_count_each_record_once() {
     let (redis, mut topic) = (Redis::start(), Topic::new("two-groups", 2));
     let worker = Worker::start(topic.run(&redis, "--id none --group two-groups-b"));
+    let mut other = Worker::start(topic.run(&redis, "--id none"));
     topic.send(events(0..10_000));
-    topic.run(&redis, "--id none --until-end").text();
+    wait_until_committed(&mut other, &redis, &topic);
     worker.stop();
     assert_exact(&redis, &topic);
 }

@@ -2,7 +2,7 @@
 
 use hotsieve_harness::{Redis, wait_until};
 
-use super::audit::{assert_exact, is_ranked_before, status, stream_time, wait_until_exact};
+use super::audit::{is_ranked_before, status, stream_time, wait_until_committed, wait_until_exact};
 use super::event::{DAY, START, events, events_at};
 use super::topic::{STALLING_REJECTS, Topic};
 use super::worker::Worker;
@@ -27,8 +27,7 @@ fn nothing_is_committed_while_redis_takes_no_writes() {
     assert_eq!(topic.committed(), [50, 50]);
 
     redis.set("min-replicas-to-write", 0);
-    worker.wait_until("all is committed", || topic.committed() == topic.ends());
-    assert_exact(&redis, &topic);
+    wait_until_committed(&mut worker, &redis, &topic);
 }
 
 #[test]

@@ -3,8 +3,10 @@
 use std::process::{Child, Command, Stdio};
 use std::{fs, thread};
 
-use hotsieve_harness::wait_until;
+use hotsieve_harness::{Redis, wait_until};
 use tempfile::NamedTempFile;
+
+use super::audit::key;
 
 /// Killed on drop. A failing test shows its log.
 pub struct Worker {
@@ -81,6 +83,11 @@ impl Worker {
         assert_eq!(self.process.wait().unwrap().code(), Some(status));
         self.log()
     }
+}
+
+/// Keeps folds waiting across a round of commits, as a worker that dies in mid-fold does.
+pub fn abandon_a_fold(redis: &Redis) {
+    redis.query::<()>(&["SET", &key("log:fold:lease"), "a dead worker", "PX", "2000"]);
 }
 
 impl Drop for Worker {
