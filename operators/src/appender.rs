@@ -192,7 +192,7 @@ impl Appender {
                 }
             }
             covered.insert(span.offsets.clone());
-            entry.times.extend(span.time().map(|time| (span.partition.as_str(), time.to_string())));
+            entry.times.extend(span.time.map(|time| (span.partition.as_str(), time.to_string())));
         }
         let candidates = events.len();
         self.sieve.admit(&mut events, sealed);

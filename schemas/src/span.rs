@@ -61,12 +61,14 @@ pub struct Span {
     pub offsets: Range<u64>,
     /// The records, in order.
     pub records: Vec<Record>,
+    /// The event time that the partition has reached, if the source can tell.
+    pub time: Option<Millis>,
 }
 
 impl Span {
     /// An empty span at `position`.
     pub fn at(partition: Partition, position: u64) -> Self {
-        Self { partition, offsets: position..position, records: Vec::new() }
+        Self { partition, offsets: position..position, records: Vec::new(), time: None }
     }
 
     /// The records that are events.
@@ -75,12 +77,5 @@ impl Span {
             Outcome::Event(event) => Some(event),
             _ => None,
         })
-    }
-
-    /// The median time of the last hundred or so events, which a few wrong clocks cannot move.
-    pub fn time(&self) -> Option<Millis> {
-        let mut times: Vec<Millis> = self.events().rev().take(101).map(|e| e.time).collect();
-        let middle = times.len().checked_sub(1)? / 2;
-        Some(*times.select_nth_unstable(middle).1)
     }
 }

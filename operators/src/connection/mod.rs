@@ -5,6 +5,7 @@ mod script;
 mod server;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
@@ -36,6 +37,8 @@ pub trait Transport: Send + Sync {
 pub struct Redis {
     transport: Arc<dyn Transport>,
     patient: bool,
+    /// So that an outage is logged once, however many calls wait for its end.
+    is_away: Arc<AtomicBool>,
 }
 
 impl Redis {
@@ -46,7 +49,7 @@ impl Redis {
 
     /// The server behind `transport`.
     pub fn over(transport: Arc<dyn Transport>) -> Self {
-        Self { transport, patient: false }
+        Self { transport, patient: false, is_away: Arc::default() }
     }
 
     /// The same connection, but its calls wait for Redis and never fail with [`Error::Away`].
@@ -79,7 +82,7 @@ impl Redis {
         let mut pause = FIRST_RETRY;
         loop {
             let error = match self.send_once(commands).await {
-                Ok(replies) if pause > FIRST_RETRY => {
+                Ok(replies) if pause > FIRST_RETRY && self.is_away.swap(false, Relaxed) => {
                     tracing::info!("Redis is back");
                     return Ok(replies);
                 }
@@ -91,7 +94,7 @@ impl Redis {
             if !self.patient {
                 return Err(error);
             }
-            if pause == FIRST_RETRY {
+            if !self.is_away.swap(true, Relaxed) {
                 tracing::warn!("waiting for Redis at {address}: {cause}");
             }
             metrics::counter!("hotsieve_redis_retries_total").increment(1);

@@ -136,11 +136,7 @@ pub(super) async fn check_gaps(
             );
         }
         if next < first {
-            gaps.push(Span {
-                partition: partition.clone(),
-                offsets: next..first,
-                records: Vec::new(),
-            });
+            gaps.push(Span { offsets: next..first, ..Span::at(partition.clone(), next) });
         }
     }
     if gaps.is_empty() {

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use hotsieve_schemas::{Covered, Outcome, Partition, Record, Reject, Span};
 
+use super::clock::Clock;
+
 /// Over 90% of 1,000 records.
 const FLOOD: usize = 901;
 
@@ -20,6 +22,7 @@ pub struct Lane {
     covered: Covered,
     span: Span,
     streak: Option<Streak>,
+    clock: Clock,
 }
 
 /// A run of records that starts with a reject, and of which over nine in ten are rejects.
@@ -34,7 +37,7 @@ struct Streak {
 
 impl Lane {
     pub fn new(partition: Partition, position: u64, covered: Covered) -> Self {
-        Self { covered, span: Span::at(partition, position), streak: None }
+        Self { covered, span: Span::at(partition, position), streak: None, clock: Clock::default() }
     }
 
     /// The next offset to read.
@@ -94,14 +97,16 @@ impl Lane {
 
     /// Takes what has been read and is not held, if that is anything.
     pub fn take(&mut self) -> Option<Span> {
-        let Span { partition, offsets, records } = &mut self.span;
+        let Span { partition, offsets, records, .. } = &mut self.span;
         let held = records.split_off(records.len() - self.streak.as_ref().map_or(0, |s| s.held));
         let end = held.first().map_or(offsets.end, |record| record.offset);
-        let taken = Span {
+        let mut taken = Span {
             partition: partition.clone(),
             offsets: std::mem::replace(&mut offsets.start, end)..end,
             records: std::mem::replace(records, held),
+            time: None,
         };
+        taken.time = self.clock.follow(taken.events().map(|event| event.time));
         Some(taken).filter(|span| !span.offsets.is_empty())
     }
 }

@@ -1,6 +1,7 @@
 //! What every source shares: it decodes on a thread of its own, and hands the worker batches.
 
 mod batcher;
+mod clock;
 pub mod file;
 mod lane;
 

@@ -10,6 +10,7 @@ mod worker;
 mod faults;
 mod group;
 mod mapping;
+mod months;
 mod offsets;
 mod outages;
 mod retention;

@@ -32,6 +32,18 @@ fn an_event_dated_2099_expires_nothing_and_does_not_own_the_decayed_ranking() {
 
 #[test]
 #[ignore = "needs Apache Kafka: ./dev test"]
+fn one_event_of_today_in_a_stream_of_old_ones_expires_nothing() {
+    let (redis, mut topic) = (Redis::start(), Topic::new("outlier", 1));
+    topic.send(events_at(START, 0..100));
+    topic.run(&redis, "--until-end").text();
+    topic.send(events_at(chrono::Utc::now().timestamp_millis(), 100..101));
+    topic.run(&redis, "--until-end").text();
+    assert_eq!(stream_time(&redis), Some(START));
+    assert!(has_key(&redis, &hour_key(START)));
+}
+
+#[test]
+#[ignore = "needs Apache Kafka: ./dev test"]
 fn a_late_partition_holds_stream_time_and_an_idle_one_does_not() {
     let (redis, mut topic) = (Redis::start(), Topic::new("late", 3));
     topic.send_to(1, events_at(START, 0..100));
@@ -69,7 +81,8 @@ fn an_id_that_is_resent_for_days_counts_again_after_the_window() {
     for step in 0..8 {
         let time = START + step * 8 * HOUR;
         let resent = Event { id: 0, time, term: "resent".into() };
-        topic.send([resent, Event::new(1 + step as u64, time)]);
+        let first = 1 + 2 * step as u64;
+        topic.send([resent].into_iter().chain(events_at(time, first..first + 2)));
         worker.wait_until("stream time follows", || stream_time(&redis) == Some(time));
         if time == START + DAY {
             assert_eq!(status(&redis)["duplicates"], step);

@@ -6,6 +6,8 @@ use std::{fs, thread};
 use hotsieve_harness::{Redis, wait_until};
 use tempfile::NamedTempFile;
 
+use crate::program::Finish;
+
 use super::audit::key;
 
 /// Killed on drop. A failing test shows its log.
@@ -26,6 +28,12 @@ impl Worker {
 
     pub fn log(&self) -> String {
         fs::read_to_string(self.log.path()).unwrap()
+    }
+
+    /// Its resident memory in KiB.
+    pub fn memory(&self) -> u64 {
+        let mut ps = Command::new("ps");
+        ps.args(["-o", "rss=", "-p", &self.process.id().to_string()]).text().trim().parse().unwrap()
     }
 
     /// How many partitions the group last gave it.

@@ -87,6 +87,9 @@ impl Stream {
             Some(Record { offset, outcome })
         };
         let records = offsets.clone().filter_map(record).collect();
-        Span { partition: self.partitions().swap_remove(number), offsets, records }
+        let mut span =
+            Span { partition: self.partitions().swap_remove(number), offsets, records, time: None };
+        span.time = span.events().map(|event| event.time).max();
+        span
     }
 }

@@ -1,0 +1,90 @@
+//! A namespace that a test fills by hand, and what holds for any such namespace.
+
+use hotsieve_harness::Redis as Server;
+use hotsieve_operators::{Appender, Batch, Keeper, Namespace, Redis, Tuning};
+use hotsieve_schemas::time::DAY;
+use hotsieve_schemas::{
+    DigestKey, Event, Millis, Outcome, Partition, Record, Retention, Rules, Span,
+};
+
+pub const START: Millis = 1_774_656_000_000; // Europe's clocks go forward a day later.
+
+pub struct Filled {
+    pub namespace: Namespace,
+    keeper: Keeper,
+    appender: Appender,
+    position: u64,
+}
+
+impl Filled {
+    pub async fn new(server: &Server, rules: Rules, tuning: Tuning) -> Self {
+        server.query::<()>(&["FLUSHALL"]);
+        let (redis, name) = (Redis::open(&server.url()).unwrap(), "test".parse().unwrap());
+        let namespace =
+            Namespace::open_or_create(&redis, &name, &rules, DigestKey(1)).await.unwrap();
+        let keeper = Keeper::new(namespace.with_tuning(tuning));
+        Self {
+            namespace: keeper.namespace().clone(),
+            appender: Appender::new(&keeper),
+            keeper,
+            position: 0,
+        }
+    }
+
+    /// Appends and folds searches, given by id, time and term, and says how many counted.
+    pub async fn add(&mut self, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> u64 {
+        let record = |(offset, (id, time, term)): (u64, (u64, Millis, String))| {
+            let id = Some(DigestKey(1).digest(id.to_le_bytes()));
+            Record {
+                offset,
+                outcome: Outcome::Event(Event { id, time, user: id, term: term.into() }),
+            }
+        };
+        let records: Vec<_> = (self.position..).zip(searches).map(record).collect();
+        let offsets = self.position..self.position + records.len() as u64;
+        self.position = offsets.end;
+        let mut span = Span { offsets, records, ..Span::at(Partition::from("test"), 0) };
+        span.time = span.events().map(|event| event.time).max();
+        let counters = self.appender.append(&Batch { spans: vec![span], ..Batch::default() }).await;
+        self.keeper.flush().await.unwrap();
+        counters.unwrap().counted
+    }
+
+    /// Moves the horizons to the newest event of the last `add`.
+    pub async fn retain(&self, retention: Retention) {
+        let ends = [(Partition::from("test"), self.position)];
+        let mut progress = self.namespace.progress_with(&[ends[0].0.clone()]).await.unwrap();
+        self.namespace.report_ends(&mut progress, &ends).await.unwrap();
+        self.namespace.retain(&progress, retention).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn sealed_ids_are_found_again_and_cost_under_fourteen_bytes_each() {
+    let server = Server::start();
+    let tuning = Tuning { seal_ids: 50_000, ..Tuning::default() };
+    let mut filled = Filled::new(&server, Rules::default(), tuning).await;
+    let searches = |ids: std::ops::Range<u64>| ids.map(|id| (id, START, "tv".into()));
+    assert_eq!(filled.add(searches(0..55_000)).await, 55_000);
+    assert_eq!(server.query::<u64>(&["XLEN", "hotsieve:{test}:log:ids"]), 0);
+    assert_eq!(filled.add(searches(45_000..65_000)).await, 10_000);
+
+    let bytes = filled.namespace.status().await.unwrap().memory.dedup;
+    assert!((8 * 55_000..14 * 55_000).contains(&bytes), "{bytes}");
+}
+
+#[tokio::test]
+async fn years_at_a_half_life_of_a_minute_give_finite_scores_in_the_right_order() {
+    let server = Server::start();
+    let rules = Rules { half_life: 60_000, ..Rules::default() };
+    let mut filled = Filled::new(&server, rules, Tuning::default()).await;
+    let late = START + 3_650 * DAY;
+    filled.add((0..1_000).map(|id| (id, START, "old".into()))).await;
+    filled.add((1_000..1_003).map(|id| (id, late - 60_000, "three".into()))).await;
+    filled.add([(2_000, late, "one".into()), (2_001, START, "one".into())]).await;
+
+    let top = filled.namespace.top_decayed(None, 3).await.unwrap().terms;
+    let rounded: Vec<_> =
+        top.iter().map(|t| (t.term.as_str(), (t.score * 1e6).round() / 1e6)).collect();
+    assert_eq!(rounded, [("three", 1.5), ("one", 1.0), ("old", 0.0)]);
+}

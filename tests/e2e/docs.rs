@@ -1,0 +1,62 @@
+//! The `console` blocks of the docs, run as they stand. `cat` shows a file, which is then made;
+//! `…` in the output stands for anything.
+
+use std::process::Command;
+
+use hotsieve_harness::{Kafka, Redis};
+
+use crate::program::{Finish, hotsieve};
+
+/// In the order that a reader meets them: later pages use what earlier ones have counted.
+const PAGES: [&str; 3] = ["README.md", "docs/reference.md", "docs/operating.md"];
+
+/// Each command of a page, with the output shown after it.
+fn examples(page: &str) -> Vec<(String, String)> {
+    let text = std::fs::read_to_string(page).unwrap();
+    let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let example = |text: &str| {
+        let (command, output) = text.split_once('\n').unwrap_or((text, ""));
+        (command.to_owned(), output.trim_end().to_owned())
+    };
+    blocks.flat_map(|block| block.split("\n$ ").skip(1)).map(example).collect()
+}
+
+fn fits(mut output: &str, shown: &str) -> bool {
+    let Some((first, rest)) = shown.split_once('…') else { return output == shown };
+    let (middle, last) = rest.rsplit_once('…').unwrap_or(("", rest));
+    let ends_fit = output.starts_with(first) && output.ends_with(last);
+    ends_fit
+        && middle
+            .split('…')
+            .all(|part| output.split_once(part).map(|split| output = split.1).is_some())
+}
+
+#[test]
+#[ignore = "needs Apache Kafka: ./dev test"]
+fn the_commands_in_the_docs_print_what_the_docs_show() {
+    let (redis, kafka, folder) = (Redis::start(), Kafka::shared(), tempfile::tempdir().unwrap());
+    let examples: Vec<_> = PAGES.into_iter().flat_map(examples).collect();
+    let (_, searches) =
+        examples.iter().find(|(command, _)| command == "cat searches.jsonl").unwrap();
+    kafka.create_topic("searches", 2, &[]);
+    kafka.produce("searches", [0, 1].into_iter().cycle().zip(searches.lines()));
+
+    for (command, shown) in examples {
+        let (program, arguments) = command.split_once(' ').unwrap();
+        let output = match program {
+            "cat" => {
+                std::fs::write(folder.path().join(arguments), shown).unwrap();
+                continue;
+            }
+            "hotsieve" => {
+                let arguments = arguments.replace("localhost:9092", &kafka.brokers());
+                hotsieve(&redis, &arguments).current_dir(&folder).text()
+            }
+            "redis-cli" => {
+                Command::new(program).args(["-u", &redis.url()]).args(arguments.split(' ')).text()
+            }
+            _ => panic!("no way to run `{command}`"),
+        };
+        assert!(fits(output.trim_end(), &shown), "`{command}` prints\n{output}");
+    }
+}
