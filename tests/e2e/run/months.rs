@@ -1,4 +1,4 @@
-//! Sixty days of stream time, run fast. `TEST_EVENTS_A_DAY` makes them busier.
+//! Sixty days of stream time, run fast. `TEST_DAYS` makes them more.
 
 use hotsieve_harness::Redis;
 
@@ -15,11 +15,11 @@ const STEADY_FROM: i64 = 40;
 #[test]
 #[ignore = "needs Apache Kafka: ./dev test"]
 fn memory_is_flat_once_retention_is_reached() {
-    let a_day = std::env::var("TEST_EVENTS_A_DAY").map_or(2_400, |n| n.parse::<i64>().unwrap());
+    let (days, a_day) = (std::env::var("TEST_DAYS").map_or(60, |n| n.parse().unwrap()), 2_400);
     let (redis, mut topic) = (Redis::start(), Topic::new("months", 2));
     let mut worker = Worker::start(topic.run(&redis, ""));
     let mut steady = Vec::new();
-    for day in (DAYS_A_STEP..=60).step_by(DAYS_A_STEP as usize) {
+    for day in (DAYS_A_STEP..=days).step_by(DAYS_A_STEP as usize) {
         let ids = (day - DAYS_A_STEP) * a_day..day * a_day;
         topic.send(ids.map(|id| Event::new(id as u64, START + id * DAY / a_day)));
         let now = START + day * DAY;
@@ -36,7 +36,7 @@ fn memory_is_flat_once_retention_is_reached() {
             steady.push([in_redis, worker.memory()]);
         }
     }
-    assert_eq!(status(&redis)["counted"], 60 * a_day);
+    assert_eq!(status(&redis)["counted"], days * a_day);
 
     // Without retention, Redis would grow by a quarter. An allocator's memory is less even.
     let (earlier, later) = steady.split_at(steady.len() / 2);
