@@ -10,11 +10,15 @@ use std::time::Duration;
 
 use hotsieve_schemas::block;
 use hotsieve_schemas::{Counters, Covered, Digest, Millis, Outcome, Partition, Skip, Span};
+use tokio::time::Instant;
 
 use crate::dedup::{Sealed, Sieve};
 use crate::keeper::Alarm;
 use crate::log::{Entry, Intent, Log};
 use crate::{Error, Keeper, Namespace, Result};
+
+/// Seals and retention leave the head alone, so even a worker that is never refused must look.
+const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
 const WAIT_FOR_TURN: Duration = Duration::from_millis(2);
 const WAIT_FOR_MEMORY: Duration = Duration::from_secs(1);
@@ -43,6 +47,7 @@ pub struct Appender {
     kept_from: Millis,
     /// Whether the last append found the log as this worker had left it.
     is_alone: bool,
+    last_look: Instant,
 }
 
 impl Appender {
@@ -58,6 +63,7 @@ impl Appender {
             covered: HashMap::new(),
             kept_from: 0,
             is_alone: false,
+            last_look: Instant::now(),
         }
     }
 
@@ -97,6 +103,7 @@ impl Appender {
 
     /// Makes sure that the log is asked about whatever `batch` newly touches or takes for granted.
     fn expect(&mut self, batch: &Batch) {
+        self.is_alone &= self.last_look.elapsed() < BETWEEN_LOOKS;
         for (partition, passed_over) in &batch.passed_over {
             let relied_on = self.relied_on.entry(partition.clone()).or_default();
             passed_over.ranges().iter().for_each(|range| relied_on.insert(range.clone()));
@@ -126,7 +133,7 @@ impl Appender {
     /// Brings the sieve to the log's head, and says whether this worker may append now.
     async fn catch_up(&mut self, intent: Intent) -> Result<bool> {
         let partitions: Vec<&Partition> = self.relied_on.keys().collect();
-        self.is_alone = true;
+        (self.is_alone, self.last_look) = (true, Instant::now());
         let news = loop {
             let (head, slices_token) = (self.sieve.head(), self.sieve.slices_token());
             let mut news = self.log.news(head, slices_token, &partitions, intent).await?;

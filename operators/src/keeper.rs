@@ -15,10 +15,13 @@ use crate::dedup::seal;
 use crate::fold::fold;
 use crate::log::{Backlog, Job, Kind};
 use crate::token::token;
-use crate::{Error, Namespace, Result};
+use crate::{Error, Memory, Namespace, Result};
 
 /// The stream time after which ids are sealed however few they are, so that they can expire.
 const SEAL_AGE: Millis = HOUR;
+
+/// Events of all new terms take ten times their size once folded, and the log holds two folds.
+const FOLD_GROWTH: u64 = 20;
 
 const WAIT_FOR_OTHERS: Duration = Duration::from_millis(20);
 const BETWEEN_WARNINGS: Duration = Duration::from_secs(30);
@@ -82,6 +85,7 @@ impl Keeper {
         let (mut seen, mut oldest, mut last_behind) = (Backlog::default(), Instant::now(), None);
         loop {
             let looked = Instant::now();
+            self.fit_folds_to_memory().await?;
             let backlog = self.work(Kind::Fold, None).await?;
             if backlog.behind != seen.behind {
                 last_behind = Some(Instant::now());
@@ -100,6 +104,14 @@ impl Keeper {
             _ = timeout(tuning.tick.saturating_sub(looked.elapsed()), self.alarm.fold.notified())
                 .await;
         }
+    }
+
+    /// A fold goes on when Redis is full, so it must not be larger than what is left.
+    async fn fit_folds_to_memory(&self) -> Result<()> {
+        let Memory { used, cap } = self.namespace.redis.memory().await?;
+        let foldable = cap.map_or(u64::MAX, |cap| cap.saturating_sub(used) / FOLD_GROWTH + 1);
+        self.namespace.foldable.store(foldable as usize, Ordering::Relaxed);
+        Ok(())
     }
 
     /// Seals the log's ids whenever they are many or old.

@@ -110,7 +110,7 @@ impl Namespace {
             counters: self.counters().await?,
             newest: all.newest,
             stream_time: progress.stream_time,
-            unfolded_blocks: self.redis.call(command!("XLEN", keys.log("events"))).await?,
+            unfolded_blocks: progress.unfolded_blocks,
             partitions: lags.collect(),
             gaps: self.gaps().await?,
             memory,

@@ -77,7 +77,7 @@ impl Job {
     ) -> Result<(Backlog, Option<Self>)> {
         let Namespace { redis, keys, tuning, .. } = namespace;
         let (budget, bytes_each) = match kind {
-            Kind::Fold => (tuning.fold_bytes, 1),
+            Kind::Fold => (namespace.fold_budget(), 1),
             Kind::Seal => (tuning.seal_ids, 8),
         };
         let [job, lease] = kind.keys(namespace);

@@ -99,7 +99,13 @@ impl Log {
         let call = Script::Sync.call(
             &self.keys([keys.slices(), keys.partitions("covered")]),
             (
-                (self.namespace.token(), &self.worker, intent, tuning.fold_bytes, tuning.seal_ids),
+                (
+                    self.namespace.token(),
+                    &self.worker,
+                    intent,
+                    self.namespace.fold_budget(),
+                    tuning.seal_ids,
+                ),
                 (head.number, &head.token, slices_token, tuning.page_bytes, names),
             ),
         );
@@ -160,7 +166,13 @@ impl Log {
                 keys.rejects(),
             ]),
             (
-                (&self.worker, &head.token, &new_head.token, tuning.fold_bytes, tuning.seal_ids),
+                (
+                    &self.worker,
+                    &head.token,
+                    &new_head.token,
+                    self.namespace.fold_budget(),
+                    tuning.seal_ids,
+                ),
                 (block::pack_ids(&block.ids), &block.events),
                 (block.events.len() + BLOCK_OVERHEAD, block.ids.len() + BLOCK_OVERHEAD),
                 (block.newest, &notes.map(|note| note.to_string()), limits::REJECTS_KEPT),

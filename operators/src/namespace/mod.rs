@@ -1,6 +1,7 @@
 //! A namespace: everything under one key prefix, with the rules that give it meaning.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use hotsieve_schemas::{DigestKey, Invalid, Keys, NamespaceName, Rules};
 
@@ -17,6 +18,8 @@ pub struct Namespace {
     pub(crate) redis: Redis,
     pub(crate) keys: Arc<Keys>,
     pub(crate) tuning: Tuning,
+    /// The bytes of events that Redis has memory to fold, as a keeper last saw.
+    pub(crate) foldable: Arc<AtomicUsize>,
     name: NamespaceName,
     /// Tells this namespace from an earlier or later one of the same name.
     token: String,
@@ -37,6 +40,7 @@ impl Namespace {
                 redis: redis.clone(),
                 keys,
                 tuning: Tuning::default(),
+                foldable: Arc::new(usize::MAX.into()),
                 name: name.clone(),
                 token,
                 rules: serde_json::from_str(&rules).map_err(Error::damaged)?,
@@ -87,6 +91,11 @@ impl Namespace {
     /// The same namespace, worked on in other sizes.
     pub fn with_tuning(self, tuning: Tuning) -> Self {
         Self { tuning, ..self }
+    }
+
+    /// The bytes of events at which a fold starts, and appends wait until it has.
+    pub(crate) fn fold_budget(&self) -> usize {
+        self.tuning.fold_bytes.min(self.foldable.load(Ordering::Relaxed))
     }
 
     /// The connection.

@@ -69,6 +69,8 @@ pub struct Progress {
     pub partitions: BTreeMap<Partition, Standing>,
     /// The stream time that retention has reached.
     pub stream_time: Option<Millis>,
+    /// Blocks that are counted but not yet in the rankings.
+    pub unfolded_blocks: u64,
     pub(crate) head: Head,
     /// Redis's clock, in seconds.
     clock: u64,
@@ -93,7 +95,9 @@ impl Progress {
     pub(crate) fn may_add_before(&self, time: Millis) -> bool {
         let before = time.min(self.clock as Millis * 1000 - MINUTE);
         let is_waiting = |s: &Standing| s.end.is_some_and(|end| end > s.folded().0);
-        self.watched().any(|s| is_waiting(s) && s.time.is_none_or(|reached| reached < before))
+        let is_late = |s: &Standing| is_waiting(s) && s.time.is_none_or(|reached| reached < before);
+        let is_live = self.watched().next().is_some();
+        self.partitions.values().any(is_late) || self.unfolded_blocks > 0 && !is_live
     }
 }
 
@@ -118,14 +122,17 @@ impl Namespace {
     pub async fn progress_with(&self, partitions: &[Partition]) -> Result<Progress> {
         let facts =
             ["ends", "origins", "covered", "folded", "times"].map(|f| self.keys.partitions(f));
-        let keys = [&[self.keys.state(), self.keys.log("heads")][..], &facts].concat();
+        let keys =
+            [&[self.keys.state(), self.keys.log("heads"), self.keys.log("events")][..], &facts]
+                .concat();
         let names: Vec<&str> = partitions.iter().map(Partition::as_str).collect();
         type Text = Option<String>;
         type Facts = (String, Text, Option<u64>, Text, Text, Option<Millis>);
-        let (token, number, head, stream_time, clock, rows): (
+        let (token, number, head, stream_time, clock, unfolded_blocks, rows): (
             Text,
             _,
             Text,
+            _,
             _,
             _,
             Vec<redis::Value>,
@@ -150,7 +157,7 @@ impl Namespace {
             partitions.insert(Partition::from(name.as_str()), standing);
         }
         let head = Head { number, token: head.unwrap_or_default() };
-        Ok(Progress { partitions, stream_time, head, clock })
+        Ok(Progress { partitions, stream_time, unfolded_blocks, head, clock })
     }
 
     /// Says where to read a new `topic`'s partitions from. If the topic has been read before, this

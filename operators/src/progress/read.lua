@@ -1,11 +1,11 @@
 #!lua flags=no-writes
 -- Says where some partitions stand, at one instant.
--- KEYS    state, heads, ends, origins, covered, folded, times
+-- KEYS    state, heads, events, ends, origins, covered, folded, times
 -- ARGV    partition...; those that have an end are included anyway
--- Result  {namespace token, last block, head, stream time, the clock in seconds,
+-- Result  {namespace token, last block, head, stream time, the clock in seconds, unfolded blocks,
 --          {{partition, end, origin, covered, folded, time}...}}
 
-local state, heads, ends = unpack(KEYS)
+local state, heads, events, ends = unpack(KEYS)
 local token, last, stream_time = unpack(redis.call('HMGET', state, 'token', 'blocks', 'stream_time'))
 
 local partitions, seen = {}, {}
@@ -13,11 +13,14 @@ for _, names in ipairs({ ARGV, redis.call('HKEYS', ends) }) do
   for _, name in ipairs(names) do
     if not seen[name] then
       local facts = { name }
-      for i = 3, #KEYS do
+      for i = 4, #KEYS do
         facts[#facts + 1] = redis.call('HGET', KEYS[i], name)
       end
       seen[name], partitions[#partitions + 1] = true, facts
     end
   end
 end
-return { token, last or 0, redis.call('LINDEX', heads, -1), stream_time, redis.call('TIME')[1], partitions }
+return {
+  token, last or 0, redis.call('LINDEX', heads, -1), stream_time, redis.call('TIME')[1],
+  redis.call('XLEN', events), partitions,
+}

@@ -11,7 +11,7 @@ use redis::Cmd;
 
 use crate::connection::Script;
 use crate::dedup::Slice;
-use crate::scope::Listing;
+use crate::scope::{Listing, Periods};
 use crate::token::token;
 use crate::{Error, Namespace, Progress, Result};
 
@@ -34,14 +34,15 @@ impl Namespace {
         self.advance(progress, &horizons).await.map(drop)
     }
 
-    /// Removes everything before `time`, and skips such events from now on. Gives the time used:
+    /// Removes the hours, days and ids before `time`, and skips such events from now on. Gives the time used:
     /// the start of its hour, or of its day if that day's hours have begun to merge.
     pub async fn purge(&self, time: Millis) -> Result<Millis> {
         let calendar = self.rules().calendar();
         loop {
             let progress = self.progress().await?;
             let day_start = calendar.day_start(time);
-            let is_merged = day_start < self.periods(0..0).await?.hours_from;
+            let Periods { kept_from, hours_from, .. } = self.periods(0..0).await?;
+            let is_merged = day_start.max(kept_from) < hours_from;
             let before = if is_merged { day_start } else { calendar.hour(time).0 };
             let horizons = ["hours_from", "kept_from", "weights_from"].map(|name| (name, before));
             if self.advance(&progress, &horizons).await? {

@@ -27,7 +27,7 @@ impl Purge {
         Keeper::new(namespace.clone()).flush().await?;
         let before = time::display(namespace.rules().timezone, namespace.purge(asked).await?);
         Ok(Report {
-            text: format!("Removed everything before {before}"),
+            text: format!("Removed the hours and days before {before}"),
             json: json!({"before": before}),
         })
     }

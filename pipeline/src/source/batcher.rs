@@ -84,12 +84,7 @@ impl Batcher {
             }
         }
         lane.push(Record { offset, outcome }, self.guarded);
-        match lane.streak() {
-            Some((first, _)) if lane.is_flooded() => {
-                Err(refusal(first, "Over 90% of the records from there on are rejected"))
-            }
-            _ => Ok(()),
-        }
+        check_flood(lane, false)
     }
 
     pub fn is_full(&self) -> bool {
@@ -99,19 +94,23 @@ impl Batcher {
     /// Lets go of the rejects that turned out to be no flood. `has_ended` says of each lane
     /// whether it has been read to its end.
     pub fn review(&mut self, has_ended: impl Fn(usize, &Lane) -> bool) -> Result<()> {
-        if self.is_proven {
-            for (number, lane) in self.lanes.iter_mut().enumerate() {
-                lane.relent(has_ended(number, lane));
+        let mut all_ended = true;
+        for (number, lane) in self.lanes.iter_mut().enumerate() {
+            let has_ended = has_ended(number, lane);
+            all_ended &= has_ended;
+            if self.is_proven || lane.is_overdue() {
+                check_flood(lane, has_ended)?;
+                lane.relent(has_ended);
             }
-            return Ok(());
         }
-        let streaks = || self.lanes.iter().filter_map(Lane::streak);
-        let all_ended = self.lanes.iter().enumerate().all(|(number, lane)| has_ended(number, lane));
-        let is_telling = streaks().map(|(_, rejects)| rejects).sum::<usize>() >= ENOUGH_TO_TELL
-            && self.first_reject.is_some_and(|at| at.elapsed() >= PATIENCE);
-        match streaks().next() {
-            Some((first, _)) if all_ended || is_telling => {
-                Err(refusal(first, "No record could be read"))
+        let held = || self.lanes.iter().flat_map(Lane::held_rejects);
+        let is_telling = || {
+            held().count() >= ENOUGH_TO_TELL
+                && self.first_reject.is_some_and(|at| at.elapsed() >= PATIENCE)
+        };
+        match held().next() {
+            Some(first) if !self.is_proven && (all_ended || is_telling()) => {
+                Err(refusal(first, "No event could be read"))
             }
             _ => Ok(()),
         }
@@ -127,6 +126,13 @@ impl Batcher {
             passed_over,
             behind,
         })
+    }
+}
+
+fn check_flood(lane: &Lane, has_ended: bool) -> Result<()> {
+    match lane.is_flooded(has_ended).then(|| lane.held_rejects().next()).flatten() {
+        Some(first) => Err(refusal(first, "Over 90% of the records from there on are rejected")),
+        None => Ok(()),
     }
 }
 

@@ -1,8 +1,9 @@
 //! One partition's records on their way into a batch.
 //!
-//! **A flood of rejects is never covered.** From a reject on, records are held back for as long as
-//! over nine in ten are rejects. So a wrong mapping or a broken producer stops the source before
-//! those records, and they count once it is mended.
+//! **A flood of rejects is not covered.** From a reject on, records are held back for as long as
+//! rejects outnumber events by over nine to one. So a wrong mapping or a broken producer stops the
+//! source before those records, and they count once it is mended. Skipped records prove nothing:
+//! an empty term is skipped before its id and time are looked at.
 
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,12 @@ const FLOOD: usize = 901;
 const FEW: usize = 100;
 pub const PATIENCE: Duration = Duration::from_secs(2);
 
+/// Held records keep stream time back, so the verdict on them cannot wait for ever.
+const LONGEST_HOLD: Duration = Duration::from_secs(300);
+
+/// Rejects among this many skipped records are no flood.
+const MOST_HELD: usize = 100_000;
+
 pub struct Lane {
     /// What was covered when reading began; such records are not decoded.
     covered: Covered,
@@ -25,10 +32,9 @@ pub struct Lane {
     clock: Clock,
 }
 
-/// A run of records that starts with a reject, and of which over nine in ten are rejects.
+/// A run of records that starts with a reject, and has over nine rejects to each event.
 struct Streak {
-    first: Reject,
-    records: usize,
+    events: usize,
     rejects: usize,
     /// How many of the records, the latest, are still held, and since when.
     held: usize,
@@ -57,39 +63,51 @@ impl Lane {
 
     /// Adds a record. `guarded` says whether rejects are to be held back.
     pub fn push(&mut self, record: Record, guarded: bool) {
-        let reject = match &record.outcome {
-            Outcome::Rejected(reject) if guarded => Some(reject),
-            _ => None,
-        };
-        if let (Some(first), None) = (reject, &self.streak) {
-            let (first, held_since) = (Reject::clone(first), Instant::now());
-            self.streak = Some(Streak { first, records: 0, rejects: 0, held: 0, held_since });
+        let is_reject = guarded && matches!(record.outcome, Outcome::Rejected(_));
+        if is_reject && self.streak.is_none() {
+            self.streak =
+                Some(Streak { events: 0, rejects: 0, held: 0, held_since: Instant::now() });
         }
         if let Some(streak) = &mut self.streak {
             if streak.held == 0 {
                 streak.held_since = Instant::now();
             }
             streak.held += 1;
-            streak.records += 1;
-            streak.rejects += usize::from(reject.is_some());
-            self.streak.take_if(|streak| streak.rejects * 10 <= streak.records * 9);
+            streak.rejects += usize::from(is_reject);
+            streak.events += usize::from(matches!(record.outcome, Outcome::Event(_)));
+            self.streak.take_if(|s| s.rejects <= 9 * s.events || s.held > MOST_HELD);
         }
         self.span.records.push(record);
     }
 
-    /// The first reject of the streak, and how many it has.
-    pub fn streak(&self) -> Option<(&Reject, usize)> {
-        self.streak.as_ref().map(|streak| (&streak.first, streak.rejects))
+    /// The rejects that are held back, in order.
+    pub fn held_rejects(&self) -> impl Iterator<Item = &Reject> {
+        self.span.records[self.first_held()..].iter().filter_map(|record| match &record.outcome {
+            Outcome::Rejected(reject) => Some(&**reject),
+            _ => None,
+        })
     }
 
-    pub fn is_flooded(&self) -> bool {
-        self.streak.as_ref().is_some_and(|streak| streak.rejects >= FLOOD)
+    fn first_held(&self) -> usize {
+        self.span.records.len() - self.streak.as_ref().map_or(0, |streak| streak.held)
     }
 
-    /// Lets go of held records if there are few and they have waited, or if no more will come.
+    /// Whether there are too many rejects to go on. `has_ended` says that no more records come.
+    pub fn is_flooded(&self, has_ended: bool) -> bool {
+        self.streak.as_ref().is_some_and(|streak| {
+            streak.rejects >= FLOOD || streak.rejects > FEW && (has_ended || self.is_overdue())
+        })
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.streak.as_ref().is_some_and(|s| s.held > 0 && s.held_since.elapsed() >= LONGEST_HOLD)
+    }
+
+    /// Lets go of held records if the rejects are few, and they have waited or no more will come.
     pub fn relent(&mut self, has_ended: bool) {
         if let Some(streak) = &mut self.streak
-            && (has_ended || streak.rejects <= FEW && streak.held_since.elapsed() >= PATIENCE)
+            && streak.rejects <= FEW
+            && (has_ended || streak.held_since.elapsed() >= PATIENCE)
         {
             streak.held = 0;
         }
@@ -97,8 +115,9 @@ impl Lane {
 
     /// Takes what has been read and is not held, if that is anything.
     pub fn take(&mut self) -> Option<Span> {
+        let first_held = self.first_held();
         let Span { partition, offsets, records, .. } = &mut self.span;
-        let held = records.split_off(records.len() - self.streak.as_ref().map_or(0, |s| s.held));
+        let held = records.split_off(first_held);
         let end = held.first().map_or(offsets.end, |record| record.offset);
         let mut taken = Span {
             partition: partition.clone(),
