@@ -116,6 +116,10 @@ impl Decoder {
 
     fn event(&mut self, stamp: Option<Millis>) -> Result<Outcome, Reason> {
         let term = self.term()?;
+        // Before any skip, or the empty terms among its rejects would hide a wrong mapping.
+        for role in self.id.iter().chain([&self.time]) {
+            role.require(&self.slots)?;
+        }
         if term.is_empty() {
             return Ok(Outcome::Skipped(Skip::EmptyTerm));
         }

@@ -4,7 +4,7 @@ use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeZone};
 use chrono_tz::Tz;
 
-use crate::{Invalid, limits};
+use crate::{Invalid, limits, term};
 
 /// Milliseconds since 1970 UTC, or a length of time in milliseconds.
 pub type Millis = i64;
@@ -83,8 +83,10 @@ impl Reader {
         };
         let quoted: String = text.chars().take(limits::QUOTED_CHARS).collect();
         // Anything but digits and punctuation could be a misplaced term or user.
-        let is_time_like = quoted.chars().filter(|c| c.is_alphabetic()).count() <= 8
-            && !crate::term::is_personal(&quoted);
+        let letters = quoted.chars().filter(|c| c.is_alphabetic()).count();
+        let digits = quoted.chars().filter(char::is_ascii_digit).count();
+        let is_time_like =
+            letters <= digits.min(8) && !term::is_personal(&term::normalise(&quoted));
         let value = if is_time_like { format!("{quoted:?}") } else { "its text".into() };
         Err(Invalid(format!("{value} {problem}")))
     }

@@ -2,6 +2,11 @@
 
 mod demo;
 mod docs;
+mod files;
+mod ingest;
 mod program;
+mod queries;
 mod run;
+mod samples;
+mod settings;
 mod simulation;

@@ -43,6 +43,7 @@ fn with_defaults(command: Command, file: &Path) -> Result<Command, String> {
         defaults.insert(name, texts(&value).ok_or_else(|| format!("{key:?} cannot be a table"))?);
     }
     Ok(with_each_flag(command, &|flag| {
+        let takes_values = flag.get_action().takes_values();
         match flag.get_env().and(flag.get_long()).and_then(|name| defaults.get(name)) {
             Some(values) if !matches!(flag.get_action(), ArgAction::Append) => {
                 flag.default_value(values.join(","))
@@ -51,7 +52,7 @@ fn with_defaults(command: Command, file: &Path) -> Result<Command, String> {
             None => return flag,
         }
         .required(false)
-        .hide_default_value(true)
+        .hide_default_value(takes_values)
     }))
 }
 

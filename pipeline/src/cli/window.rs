@@ -1,6 +1,7 @@
 //! The flags that name a window.
 
 use anyhow::Result;
+use chrono::Datelike;
 use clap::Args;
 use hotsieve_schemas::{Day, Invalid, Millis, Rules, Window, time};
 
@@ -12,7 +13,7 @@ pub struct WindowFlags {
     #[arg(long)]
     hour: Option<String>,
     /// One day, such as 2027-01-01
-    #[arg(long)]
+    #[arg(long, value_parser = day)]
     day: Option<Day>,
     /// The whole hours up to the newest event [default: 24h]
     #[arg(long, value_name = "LENGTH", value_parser = whole_hours)]
@@ -33,6 +34,11 @@ impl WindowFlags {
 pub fn read_time(flag: &str, text: &str, rules: &Rules) -> Result<Millis, Invalid> {
     let time = time::Reader::new(rules.timezone, None).read(text);
     time.map_err(|problem| Invalid(format!("{flag}: {problem}. Write it like 2027-01-01T09")))
+}
+
+fn day(text: &str) -> Result<Day, &'static str> {
+    let day = text.parse().ok().filter(|day: &Day| (1970..=9999).contains(&day.year()));
+    day.ok_or("a day is a date from 1970 on, written like 2027-01-01")
 }
 
 fn whole_hours(text: &str) -> Result<Millis, Invalid> {

@@ -13,6 +13,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{Batcher, Intake, Outlet};
 use crate::cli::Layout;
 use crate::formats::{Body, Options, Records};
+use crate::output::plain;
 
 /// A file, or `-` for standard input.
 #[derive(Clone, Debug)]
@@ -90,7 +91,7 @@ pub fn read(
     }
     let covered = covered(intake, &partition)?;
     if !covered.is_empty() {
-        let namespace = intake.namespace.name();
+        let (name, namespace) = (plain(&name), intake.namespace.name());
         bar.suspend(|| {
             tracing::info!(
                 "{name}: passing over what namespace \"{namespace}\" has read of it before"

@@ -1,0 +1,65 @@
+//! Real search logs, from the directory that `TEST_SAMPLES` names.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use chrono::NaiveDateTime;
+use hotsieve_harness::{Kafka, Recount, Redis};
+use serde_json::json;
+
+use crate::files::assert_rankings_equal;
+use crate::program::{Finish, counters, hotsieve};
+
+const EXCITE_MAPPING: &str =
+    "--id user,time,query --time time --time-format %y%m%d%H%M%S --user user --term query";
+
+fn excite_log() -> PathBuf {
+    let samples = std::env::var_os("TEST_SAMPLES").expect("TEST_SAMPLES names a directory");
+    PathBuf::from(samples).join("excite/excite-small.log")
+}
+
+/// User, time and query.
+fn excite_rows() -> Vec<[String; 3]> {
+    let cells = |line: &str| line.split('\t').map(String::from).collect::<Vec<_>>().try_into();
+    std::fs::read_to_string(excite_log())
+        .unwrap()
+        .lines()
+        .map(|line| cells(line).unwrap())
+        .collect()
+}
+
+fn assert_counts_excite_once(redis: &Redis, command: &mut Command) {
+    let mut recount = Recount::new();
+    for row @ [user, time, query] in &excite_rows() {
+        let time = NaiveDateTime::parse_from_str(time, "%y%m%d%H%M%S").unwrap().and_utc();
+        recount.add(&row.join("\t"), time.timestamp_millis(), Some(user), query);
+    }
+    for _ in 0..2 {
+        command.text();
+        assert_eq!(counters(&hotsieve(redis, "status").json()), [4_501, 3_950, 18, 0, 533]);
+        assert_rankings_equal(redis, &recount);
+    }
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn the_excite_log_equals_a_recount_through_ingest() {
+    let redis = Redis::start();
+    let arguments = format!("ingest --columns user,time,query {EXCITE_MAPPING}");
+    assert_counts_excite_once(&redis, hotsieve(&redis, &arguments).arg(excite_log()));
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn the_excite_log_equals_a_recount_through_kafka() {
+    let (redis, kafka) = (Redis::start(), Kafka::shared());
+    kafka.create_topic("excite", 3, &[]);
+    let record = |[user, time, query]: [String; 3]| {
+        json!({"user": user, "time": time, "query": query}).to_string()
+    };
+    kafka.produce("excite", (0..3).cycle().zip(excite_rows().into_iter().map(record)));
+    let brokers = kafka.brokers();
+    let arguments =
+        format!("run -b {brokers} -t excite --group excite --until-end {EXCITE_MAPPING}");
+    assert_counts_excite_once(&redis, &mut hotsieve(&redis, &arguments));
+}
