@@ -1,4 +1,4 @@
-//! Random names for states of the log, jobs, slices and workers.
+//! Random names for namespaces, workers and states of the log, after which jobs and slices are named.
 //!
 //! Counters would not do: a failover rewinds them, and the same number would then name two things.
 

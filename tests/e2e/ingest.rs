@@ -189,6 +189,23 @@ fn an_empty_term_does_not_hide_a_wrong_mapping() {
 }
 
 #[test]
+fn empty_terms_do_not_hide_a_wrong_time_format() {
+    let redis = Redis::start();
+    let content = searches(&[("01.05.2024", "boots"), ("01.05.2024", "")].repeat(500));
+    assert!(ingest(&redis, "", &content).fails(1).contains("--time-format"));
+    ingest(&redis, "--time-format %d.%m.%Y", &content).text();
+    assert_eq!(status(&redis), [1_000, 500, 0, 0, 500]);
+}
+
+#[test]
+fn a_file_may_end_in_a_few_rejects_but_not_in_hundreds() {
+    let redis = Redis::start();
+    let ending_in = |rejects| json_lines(&rows(50)) + &"{}\n".repeat(rejects);
+    assert!(ingest(&redis, "", ending_in(101)).fails(1).contains("events line 51"));
+    assert_eq!(counters(&ingest(&redis, "", ending_in(100)).json())[3], 100);
+}
+
+#[test]
 fn a_field_renamed_half_way_stops_the_ingest_before_those_records() {
     let (redis, rows) = (Redis::start(), rows(3_000));
     let content = json_lines(&rows[..1_000]) + &json_lines(&rows[1_000..]).replace("term", "q");

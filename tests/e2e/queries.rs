@@ -194,6 +194,15 @@ fn purge_removes_what_is_older_and_keeps_it_out() {
 }
 
 #[test]
+fn a_day_can_be_purged_hour_by_hour() {
+    let redis = two_days();
+    for before in ["2024-05-01T05:00:00Z", "2024-05-01T23:00:00Z"] {
+        assert_eq!(hotsieve(&redis, &format!("purge --before {before}")).json()["before"], before);
+    }
+    assert_eq!(top(&redis, "--day 2024-05-01"), "tv=2 boots=1");
+}
+
+#[test]
 fn a_full_redis_can_be_queried_and_purged() {
     let redis = two_days();
     redis.query::<()>(&["CONFIG", "SET", "maxmemory", "1"]);

@@ -31,13 +31,13 @@ scripts! {
     FinishFold = "fold/finish.lua" + "log/job.lua";
     Confirm = "dedup/confirm.lua";
     WriteSets = "dedup/write_sets.lua" + "log/job.lua";
-    Publish = "dedup/publish.lua" + "log/job.lua";
+    Publish = "dedup/publish.lua" + "log/job.lua" + "dedup/slices.lua";
     Progress = "progress/read.lua";
     SetOrigins = "progress/set_origins.lua";
     Note = "progress/note.lua";
     Scope = "scope.lua";
     Advance = "retention/advance.lua" + "log/head.lua";
-    ExpireSlices = "retention/expire_slices.lua";
+    ExpireSlices = "retention/expire_slices.lua" + "dedup/slices.lua";
     RemoveSets = "retention/remove_sets.lua";
     RemovePeriod = "retention/remove_period.lua";
     MoveHour = "retention/move_hour.lua";

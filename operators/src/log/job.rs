@@ -9,7 +9,6 @@ use hotsieve_schemas::Millis;
 use redis::{Cmd, ToRedisArgs};
 
 use crate::connection::{Script, command};
-use crate::token::token;
 use crate::{Error, Namespace, Result};
 
 const MOST_BLOCKS_A_PAGE: u64 = 64;
@@ -82,8 +81,8 @@ impl Job {
         };
         let [job, lease] = kind.keys(namespace);
         let lease_millis = tuning.lease.as_millis();
-        let arguments = (namespace.token(), worker, lease_millis, budget, token(), begin_after);
-        let call = Script::Claim.call(&[job, lease, keys.state()], arguments);
+        let arguments = (namespace.token(), worker, lease_millis, budget, begin_after);
+        let call = Script::Claim.call(&[job, lease, keys.state(), keys.log("heads")], arguments);
         type Claimed = Option<(String, u64, u64, usize)>;
         let reply: Option<(u64, u64, u64, Millis, Claimed)> = redis.call(call).await?;
         let (done, last, behind, age, claimed) = reply.ok_or(Error::Rewound)?;

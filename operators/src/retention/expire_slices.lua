@@ -1,7 +1,6 @@
 #!lua flags=allow-oom
 -- Takes the slices that are past a horizon off the list. Their keys are removed afterwards.
 -- KEYS    state, slices, expired
--- ARGV    a new slices token
 -- Result  {token, "IDS SETS_REMOVED"...} of every expired slice
 
 local state, slices, expired = unpack(KEYS)
@@ -13,7 +12,7 @@ for i = 1, #listed, 2 do
   if tonumber(since) < tonumber(slices_from or 0) or tonumber(newest) < tonumber(kept_from or 0) then
     redis.call('HDEL', slices, listed[i])
     redis.call('HSET', expired, listed[i], ids .. ' 0')
-    redis.call('HSET', state, 'slices', ARGV[1])
+    note_change(state, '-' .. listed[i])
   end
 end
 return redis.call('HGETALL', expired)

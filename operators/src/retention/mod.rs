@@ -12,7 +12,6 @@ use redis::Cmd;
 use crate::connection::Script;
 use crate::dedup::Slice;
 use crate::scope::{Listing, Periods};
-use crate::token::token;
 use crate::{Error, Namespace, Progress, Result};
 
 /// A term is pruned when it weighs less than one event this many half-lives old.
@@ -109,7 +108,7 @@ impl Namespace {
     async fn remove_slices(&self) -> Result<()> {
         let keys = [self.keys.state(), self.keys.slices(), self.keys.expired_slices()];
         let expired: BTreeMap<String, String> =
-            self.redis.call(Script::ExpireSlices.call(&keys, token())).await?;
+            self.redis.call(Script::ExpireSlices.call(&keys, None::<&str>)).await?;
         for (token, entry) in expired {
             let removed =
                 entry.rsplit(' ').next().unwrap_or_default().parse().map_err(Error::damaged)?;

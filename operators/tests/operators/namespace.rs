@@ -1,5 +1,7 @@
 //! A namespace that a test fills by hand, and what holds for any such namespace.
 
+use std::time::Duration;
+
 use hotsieve_harness::Redis as Server;
 use hotsieve_operators::{Appender, Batch, Keeper, Namespace, Redis, Tuning};
 use hotsieve_schemas::time::DAY;
@@ -8,6 +10,19 @@ use hotsieve_schemas::{
 };
 
 pub const START: Millis = 1_774_656_000_000; // Europe's clocks go forward a day later.
+
+/// Searches, given by id, time and term, from offset `first` on.
+fn span(first: u64, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> Span {
+    let record = |(offset, (id, time, term)): (u64, (u64, Millis, String))| {
+        let id = Some(DigestKey(1).digest(id.to_le_bytes()));
+        Record { offset, outcome: Outcome::Event(Event { id, time, user: id, term: term.into() }) }
+    };
+    let records: Vec<_> = (first..).zip(searches).map(record).collect();
+    let offsets = first..first + records.len() as u64;
+    let mut span = Span { partition: Partition::from("test"), offsets, records, time: None };
+    span.time = span.events().map(|event| event.time).max();
+    span
+}
 
 pub struct Filled {
     pub namespace: Namespace,
@@ -31,20 +46,10 @@ impl Filled {
         }
     }
 
-    /// Appends and folds searches, given by id, time and term, and says how many counted.
+    /// Appends and folds searches, and says how many counted.
     pub async fn add(&mut self, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> u64 {
-        let record = |(offset, (id, time, term)): (u64, (u64, Millis, String))| {
-            let id = Some(DigestKey(1).digest(id.to_le_bytes()));
-            Record {
-                offset,
-                outcome: Outcome::Event(Event { id, time, user: id, term: term.into() }),
-            }
-        };
-        let records: Vec<_> = (self.position..).zip(searches).map(record).collect();
-        let offsets = self.position..self.position + records.len() as u64;
-        self.position = offsets.end;
-        let mut span = Span { offsets, records, ..Span::at(Partition::from("test"), 0) };
-        span.time = span.events().map(|event| event.time).max();
+        let span = span(self.position, searches);
+        self.position = span.offsets.end;
         let counters = self.appender.append(&Batch { spans: vec![span], ..Batch::default() }).await;
         self.keeper.flush().await.unwrap();
         counters.unwrap().counted
@@ -87,4 +92,54 @@ async fn years_at_a_half_life_of_a_minute_give_finite_scores_in_the_right_order(
     let rounded: Vec<_> =
         top.iter().map(|t| (t.term.as_str(), (t.score * 1e6).round() / 1e6)).collect();
     assert_eq!(rounded, [("three", 1.5), ("one", 1.0), ("old", 0.0)]);
+}
+
+#[tokio::test]
+async fn a_lone_worker_that_is_never_refused_still_learns_of_a_purge() {
+    let server = Server::start();
+    let mut filled = Filled::new(&server, Rules::default(), Tuning::default()).await;
+    let search = |id| [(id, START, "tv".into())];
+    assert_eq!(filled.add(search(0)).await + filled.add(search(1)).await, 2);
+    filled.namespace.purge(START + DAY).await.unwrap();
+    let until_one_is_skipped = async {
+        for id in 2.. {
+            if filled.add(search(id)).await == 0 {
+                break;
+            }
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(30), until_one_is_skipped).await.unwrap();
+}
+
+#[tokio::test]
+async fn folds_pass_the_memory_cap_by_no_more_than_a_block_or_two() {
+    const CAP: u64 = 8 << 20;
+    let server = Server::start_with(&["--maxmemory", &CAP.to_string()]);
+    let tuning = Tuning { tick: Duration::from_millis(20), ..Tuning::default() };
+    let Filled { namespace, keeper, mut appender, .. } =
+        Filled::new(&server, Rules::default(), tuning).await;
+    let fill = async {
+        for first in (0..).step_by(1_000) {
+            let span =
+                span(first, (first..first + 1_000).map(|id| (id, START, format!("term {id}"))));
+            appender
+                .append(&Batch { spans: vec![span], behind: true, ..Batch::default() })
+                .await
+                .unwrap();
+        }
+    };
+    let until_full = async {
+        loop {
+            tokio::time::sleep(tuning.tick).await;
+            let status = namespace.status().await.unwrap();
+            if status.redis.used > CAP && status.unfolded_blocks == 0 {
+                break status.redis.used;
+            }
+        }
+    };
+    tokio::select! {
+        used = until_full => assert!(used < CAP + (2 << 20), "{used}"),
+        () = fill => unreachable!(),
+        Err(error) = keeper.keep_folding() => panic!("{error}"),
+    }
 }

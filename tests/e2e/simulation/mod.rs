@@ -21,7 +21,7 @@ fn setting(name: &str, usual: u64) -> u64 {
 fn no_schedule_of_faults_loses_or_repeats_an_event() {
     let server = Server::start();
     let first = setting("TEST_SEED", 0);
-    for seed in first..first + setting("TEST_SCHEDULES", 100) {
+    for seed in first..first + setting("TEST_SCHEDULES", 200) {
         if let Err(fault) = schedule::run(&server, seed) {
             panic!("TEST_SEED={seed} TEST_SCHEDULES=1 fails: {fault:#}");
         }
