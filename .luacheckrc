@@ -1,0 +1,17 @@
+std = 'lua51'
+max_line_length = 110
+read_globals = { 'redis', 'cjson', 'KEYS', 'ARGV' }
+
+-- connection/script.rs puts these files in front of the scripts that use their functions.
+local shared = {
+  ['log/head'] = { 'has_had' },
+  ['log/turn'] = { 'QUEUE_MILLIS', 'has_room', 'is_next' },
+  ['log/job'] = { 'job', 'is_next_step', 'advance', 'finish' },
+  ['dedup/slices'] = { 'note_change' },
+}
+for file, names in pairs(shared) do
+  files['operators/src/' .. file .. '.lua'] = { ignore = { '211' } }
+  for _, name in ipairs(names) do
+    read_globals[#read_globals + 1] = name
+  end
+end
