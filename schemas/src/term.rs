@@ -1,20 +1,25 @@
 //! The rules that make many spellings one term, and keep personal data out.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use compact_str::CompactString;
 use icu_normalizer::ComposingNormalizerBorrowed;
-use icu_properties::CodePointSetData;
-use icu_properties::props::DefaultIgnorableCodePoint;
+use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup};
+use icu_properties::{CodePointMapData, CodePointSetData};
 
 /// The term that `text` counts as: NFKC-normalised and lower-cased, without invisible characters,
 /// and with single spaces between words. Accents stay.
 pub fn normalise(text: &str) -> CompactString {
-    if is_tidy_ascii(text) {
-        let mut term = CompactString::new(text);
-        term.make_ascii_lowercase();
-        return term;
+    if !is_tidy(text) {
+        return rewrite(text);
     }
+    let mut term = CompactString::new(text);
+    term.make_ascii_lowercase();
+    term
+}
+
+fn rewrite(text: &str) -> CompactString {
     let nfkc = ComposingNormalizerBorrowed::new_nfkc();
     // Invisible characters go first, or one between a letter and its accent would keep them apart.
     let mut lower = nfkc.normalize(&visible(text)).to_lowercase();
@@ -33,15 +38,31 @@ pub fn normalise(text: &str) -> CompactString {
     term
 }
 
-/// Whether only the letter case of `text` can need changing.
-fn is_tidy_ascii(text: &str) -> bool {
+/// Whether only the case of its ASCII letters can need changing, as with most terms.
+fn is_tidy(text: &str) -> bool {
     let (mut tidy, mut after_space) = (true, true);
     for byte in text.bytes() {
         let space = byte == b' ';
-        tidy &= byte.is_ascii_graphic() | (space & !after_space);
+        tidy &= !(byte.is_ascii_control() | (space & after_space));
         after_space = space;
     }
-    tidy && !after_space
+    tidy && !after_space && (text.is_ascii() || text.chars().all(|c| c.is_ascii() || is_settled(c)))
+}
+
+/// Whether [`rewrite`] leaves `c` alone, whatever stands before it. The answers are worked out for
+/// 64 characters at a time, as a script is first met.
+fn is_settled(c: char) -> bool {
+    static KNOWN: [OnceLock<u64>; 1024] = [const { OnceLock::new() }; 1024];
+    let work_out = |c: char| {
+        let is_mark =
+            GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c));
+        let is_hangul_part = ('\u{1100}'..='\u{11ff}').contains(&c);
+        !is_mark && !is_hangul_part && rewrite(c.encode_utf8(&mut [0; 4])).chars().eq([c])
+    };
+    let (page, bit) = (u32::from(c) / 64, u32::from(c) % 64);
+    let settled = |bit| u64::from(char::from_u32(page * 64 + bit).is_some_and(work_out)) << bit;
+    let known = KNOWN.get(page as usize);
+    known.is_some_and(|known| known.get_or_init(|| (0..64).map(settled).sum()) >> bit & 1 == 1)
 }
 
 fn visible(text: &str) -> Cow<'_, str> {
@@ -91,4 +112,20 @@ fn is_card_number(digits: &[u32]) -> bool {
         _ => digit * 2 / 10 + digit * 2 % 10,
     };
     issued && digits.iter().rev().enumerate().map(luhn).sum::<u32>() % 10 == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_way_gives_what_the_full_rules_give() {
+        // Letters that compose with what follows, in several scripts.
+        for before in ["I", "é", "\u{9c7}", "\u{b92}", "\u{1025}", "\u{1b05}", "か", "가"] {
+            for c in (0..=0xffff).filter_map(char::from_u32) {
+                let text = format!("{before}{c}");
+                assert_eq!(normalise(&text), rewrite(&text), "{text:?}");
+            }
+        }
+    }
 }

@@ -11,6 +11,8 @@ use hotsieve_schemas::Digest;
 use super::filter::{BLOCK_BITS, BLOCK_BYTES, Filter, PROBES, bit};
 use super::slice::share;
 
+const IDS_AT_ONCE: usize = 256;
+
 type Word = u128;
 
 /// Rows are read a word at a time, so the last one needs this much slack after it.
@@ -62,9 +64,11 @@ impl<T> Filters<T> {
 
     /// Each of `ids` that a filter may hold, with that filter's label.
     pub fn hits(&self, ids: &[Digest]) -> Vec<(Digest, &T)> {
-        let mut hits = Vec::new();
+        // Sorted ids walk through a table's pages in order, a few pages at a time.
+        let (mut ids, mut hits) = (ids.to_vec(), Vec::new());
+        ids.sort_unstable();
         for table in self.tables.values() {
-            table.probe(ids, &mut hits);
+            ids.chunks(IDS_AT_ONCE).for_each(|ids| table.probe(ids, &mut hits));
         }
         hits
     }

@@ -3,6 +3,7 @@
 //! A term's decayed score is `log2` of the sum of `2^(t / half-life)` over its events. It sorts as
 //! the decayed weight at any later time does, and never overflows.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
@@ -75,7 +76,7 @@ impl Sums {
         let mut decayed = Vec::with_capacity(self.hours.values().map(HashMap::len).sum());
         for (hour, terms) in self.hours {
             let mut terms: Vec<_> = terms.into_iter().collect();
-            terms.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+            terms.sort_unstable_by(|(a, _), (b, _)| by_bytes(a, b));
             decayed.extend(terms.iter().map(|(term, sum)| Decayed {
                 term: term.clone(),
                 log_weight: self.rules.half_lives(hour.0) + sum.weight.log2(),
@@ -95,9 +96,17 @@ impl Sums {
     }
 }
 
+/// Byte order. The first eight bytes nearly always decide it, and without a call to `memcmp`.
+fn by_bytes(a: &[u8], b: &[u8]) -> Ordering {
+    match (a.first_chunk(), b.first_chunk()) {
+        (Some(&a), Some(&b)) if a != b => u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)),
+        _ => a.cmp(b),
+    }
+}
+
 /// Merges each term's hours.
 fn by_term(mut decayed: Vec<Decayed>) -> Vec<(Term, f64)> {
-    decayed.sort_by(|a, b| a.term.cmp(&b.term));
+    decayed.sort_by(|a, b| by_bytes(&a.term, &b.term));
     decayed.dedup_by(|later, kept| {
         let same = later.term == kept.term;
         if same {
