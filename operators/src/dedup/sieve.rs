@@ -45,6 +45,11 @@ impl Sieve {
     /// Takes in `news`. Says whether that went through; if not, there is newer news.
     pub async fn catch_up(&mut self, namespace: &Namespace, news: &mut News) -> Result<bool> {
         let kept = if news.knows_head { (self.head.number - news.sealed) as usize } else { 0 };
+        if kept > self.blocks.len() {
+            // Redis has gone back to before a seal, whose ids were dropped here: start over.
+            self.head = Head::default();
+            return Ok(false);
+        }
         if kept < self.blocks.len() {
             self.blocks.drain(..self.blocks.len() - kept);
             self.unsealed.clear();

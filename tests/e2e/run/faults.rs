@@ -144,7 +144,7 @@ impl Site {
             Fault::BrokerRestart => self.kafka.restart(),
             Fault::EmptyRedis => self.rewind(|redis| redis.master().restart_empty()),
             Fault::OlderRedis => {
-                self.redis.master().query::<()>(&["SAVE"]);
+                self.redis.master().save();
                 self.wait_until_caught_up();
                 self.rewind(|redis| redis.master().restart());
             }

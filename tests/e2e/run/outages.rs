@@ -37,7 +37,7 @@ fn an_idle_worker_reads_again_what_a_restarted_redis_has_lost() {
     let mut worker = Worker::start(topic.run(&redis, ""));
     topic.send(events(0..1_000));
     wait_until_exact(&mut worker, &redis, &topic);
-    redis.query::<()>(&["SAVE"]);
+    redis.save();
     topic.send(events(500..2_000));
     worker.wait_until("all is committed", || topic.committed() == topic.ends());
 

@@ -7,6 +7,7 @@
 mod audit;
 mod checks;
 mod link;
+mod rewinds;
 mod schedule;
 mod server;
 mod stream;

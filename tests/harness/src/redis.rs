@@ -6,8 +6,8 @@ use std::{env, fs};
 
 use redis::{Client, Connection, FromRedisValue, InfoDict, RedisResult};
 
-use crate::free_port;
 use crate::server::{PortTaken, Server, on_free_ports};
+use crate::{free_port, wait_until};
 
 /// A real Redis on a loopback port, killed on drop.
 ///
@@ -83,6 +83,11 @@ impl Redis {
         self.kill();
         _ = fs::remove_file(self.dir().join("dump.rdb"));
         self.restart();
+    }
+
+    /// Writes a snapshot, once any that a replica asked for is done.
+    pub fn save(&self) {
+        wait_until("Redis saves", || redis::cmd("SAVE").exec(&mut self.connection()).is_ok());
     }
 
     /// Changes a setting until the next restart.
