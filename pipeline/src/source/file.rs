@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use tokio::runtime::Handle;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::{Batcher, Intake, Outlet};
+use super::{Batcher, Intake, Outlet, now};
 use crate::cli::Layout;
 use crate::formats::{Body, Options, Records};
 use crate::output::plain;
@@ -106,6 +106,8 @@ pub fn read(
 
     let mut read_all = || {
         while let Some(record) = records.read().with_context(|| name.clone())? {
+            // A pipe may stay open for hours, and its events are not from the future.
+            decoder.set_clock(now());
             let decode = || match record.body {
                 Body::Json(json) => decoder.json(json, None),
                 Body::Row(row) => decoder.row(|column| row.get(column)),

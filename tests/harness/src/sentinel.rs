@@ -74,13 +74,15 @@ impl Sentinel {
     }
 
     fn promote(&mut self) {
-        wait_until("Sentinel starts a failover", || {
-            self.ask::<()>(&format!("SENTINEL FAILOVER {MASTER}")).is_ok()
-        });
         wait_until("Sentinel names the new master", || {
             let master: HashMap<String, String> =
                 self.ask(&format!("SENTINEL MASTER {MASTER}")).expect("ask Sentinel");
-            master["port"] == self.replica.port().to_string()
+            let is_done = master["port"] == self.replica.port().to_string();
+            // Sentinel refuses or abandons a failover if the replica is slow to answer.
+            if !is_done && !master["flags"].contains("failover_in_progress") {
+                _ = self.ask::<()>(&format!("SENTINEL FAILOVER {MASTER}"));
+            }
+            is_done
         });
         std::mem::swap(&mut self.master, &mut self.replica);
     }
