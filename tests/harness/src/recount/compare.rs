@@ -1,14 +1,20 @@
 //! Holding a recount against a namespace's documented keys, read as any client would.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::DateTime;
+use foldhash::HashMap;
 use redis::{Commands, Connection};
 
 use super::{Recount, decayed_score, half_lives};
 
 const HOUR_FORMAT: &str = "%Y-%m-%dT%H%MZ";
 const DAY_FORMAT: &str = "%Y-%m-%d";
+
+const DECAYED_KEY: &str = "terms:decayed";
+/// Set by a benchmark peer whose decayed ranking holds plain weights, which `ZINCRBY` can add up,
+/// in place of their logarithms: the time, in epoch milliseconds, at which an event weighs 1.
+const LANDMARK_KEY: &str = "terms:landmark";
 
 const DECAYED_TOLERANCE: f64 = 1e-6;
 /// A term whose weight at the newest event is under 2 to this power may have been pruned.
@@ -69,8 +75,7 @@ impl Recount {
             .iter()
             .map(|(term, times)| (term.clone(), decayed_score(times)))
             .collect();
-        let key = "terms:decayed";
-        compare_scores(key, &expected, &stored.scores(key), |expected, found| {
+        compare_scores(DECAYED_KEY, &expected, &stored.decayed_scores(), |expected, found| {
             if expected < prunable_below {
                 found.is_none_or(|found| found <= expected + DECAYED_TOLERANCE)
             } else {
@@ -149,6 +154,18 @@ impl Stored<'_> {
         let scores: Vec<(String, f64)> =
             self.redis.zrange_withscores(self.full(key), 0, -1).expect("read a ranking");
         scores.into_iter().collect()
+    }
+
+    fn decayed_scores(&mut self) -> Scores {
+        let mut scores = self.scores(DECAYED_KEY);
+        let landmark_ms: Option<i64> =
+            self.redis.get(self.full(LANDMARK_KEY)).expect("read the landmark");
+        if let Some(landmark_ms) = landmark_ms {
+            for weight in scores.values_mut() {
+                *weight = half_lives(landmark_ms) + weight.log2();
+            }
+        }
+        scores
     }
 
     fn cardinality(&mut self, key: &str) -> f64 {

@@ -2,9 +2,10 @@
 
 mod compare;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 
 use chrono::DateTime;
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
