@@ -67,6 +67,8 @@ final class StreamsPeer {
     properties.put("buffered.records.per.partition", 20_000);
     properties.put("max.task.idle.ms", -1);
     properties.put("poll.ms", 20);
+    // A thread learns of a rebalance by heartbeat, and one follows the first records.
+    properties.put("heartbeat.interval.ms", 200);
     properties.put("producer.acks", "1");
     properties.put("producer.enable.idempotence", false);
     properties.put("producer.batch.size", 512 << 10);
