@@ -9,7 +9,7 @@ pub struct Tuning {
     pub fold_bytes: usize,
     /// The ids at which a seal starts, and appends wait until it has.
     pub seal_ids: usize,
-    /// The members that one call writes or removes. Managed services take 4,000 arguments.
+    /// The members that one call writes or removes: about 5 ms in a set of a million.
     pub chunk: usize,
     /// The bytes of the log that one call reads, about.
     pub page_bytes: usize,
@@ -28,7 +28,7 @@ impl Default for Tuning {
             fold_bytes: 128 << 20,
             // With one more block, still 19 bits an id in a filter of 2 MiB.
             seal_ids: 820_000,
-            chunk: 1_900,
+            chunk: 1_000,
             page_bytes: 2 << 20,
             tick: Duration::from_millis(200),
             fold_delay: Duration::from_secs(4),
