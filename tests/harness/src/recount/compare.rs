@@ -20,7 +20,8 @@ const DECAYED_TOLERANCE: f64 = 1e-6;
 /// A term whose weight at the newest event is under 2 to this power may have been pruned.
 const PRUNABLE_LOG2_WEIGHT: f64 = -19.0;
 
-/// A HyperLogLog may be off by this share of the truth, or by [`USERS_SLACK`] if that is more.
+/// A HyperLogLog may be off by this share of the truth, and by [`USERS_SLACK`] more: under a random
+/// key, three of sixty users share their registers with others about once in 5,000 hours.
 const USERS_TOLERANCE: f64 = 0.04;
 const USERS_SLACK: f64 = 2.0;
 
@@ -91,7 +92,7 @@ impl Recount {
             if rankings.contains(&hour_key(start_ms)) {
                 let key = format!("uniques:users:hour:{}", format_time(start_ms, HOUR_FORMAT));
                 let (expected, found) = (hour.users.len() as f64, stored.cardinality(&key));
-                if (found - expected).abs() > USERS_SLACK.max(expected * USERS_TOLERANCE) {
+                if (found - expected).abs() > USERS_SLACK + expected * USERS_TOLERANCE {
                     return Err(format!("{key}: expected about {expected}, found {found}"));
                 }
             }
