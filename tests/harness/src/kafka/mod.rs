@@ -36,11 +36,13 @@ log.cleaner.backoff.ms=200
 log.retention.ms=-1
 ";
 
+/// A short-lived JVM gains nothing from the optimising compiler or a concurrent collector.
+const SHORT_LIVED: &[&str] = &["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms256m"];
+
+/// The collector and the heap of Kafka's own start script.
+const LONG_LIVED: &[&str] = &["-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-Xms1g"];
+
 const JVM_OPTIONS: &[&str] = &[
-    // A short-lived broker gains nothing from the optimising compiler or a concurrent collector.
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
-    "-Xms256m",
     "-Xmx1g",
     // A killed JVM would leave its performance counters in the temporary directory.
     "-XX:-UsePerfData",
@@ -57,16 +59,18 @@ const JVM_OPTIONS: &[&str] = &[
 pub struct Kafka {
     server: Server,
     port: u16,
+    jvm_tuning: &'static [&'static str],
 }
 
 impl Kafka {
     /// Starts an empty broker, which takes some seconds: prefer [`Kafka::shared`].
     pub fn start() -> Self {
-        on_free_ports(|| {
-            let mut kafka = Self { server: Server::new(), port: free_port() };
-            kafka.format_storage();
-            kafka.launch().map(|()| kafka)
-        })
+        Self::start_tuned(SHORT_LIVED)
+    }
+
+    /// Starts an empty broker that is slower to start and faster under load, as in production.
+    pub fn start_for_load() -> Self {
+        Self::start_tuned(LONG_LIVED)
     }
 
     /// One broker for the whole test binary, so each test needs its own topic and group names.
@@ -96,6 +100,14 @@ impl Kafka {
         self.launch().expect("restart Kafka on its ports");
     }
 
+    fn start_tuned(jvm_tuning: &'static [&'static str]) -> Self {
+        on_free_ports(|| {
+            let mut kafka = Self { server: Server::new(), port: free_port(), jvm_tuning };
+            kafka.format_storage();
+            kafka.launch().map(|()| kafka)
+        })
+    }
+
     fn format_storage(&self) {
         let (broker, controller) = (self.brokers(), format!("127.0.0.1:{}", free_port()));
         let properties = format!(
@@ -109,7 +121,7 @@ impl Kafka {
 
         // Any 16 bytes in base64 will do; the port tells two brokers apart.
         let cluster_id = format!("hotsieve-{:012}A", self.port);
-        let output = java("kafka.tools.StorageTool")
+        let output = java(SHORT_LIVED, "kafka.tools.StorageTool")
             .args(["format", "--cluster-id", &cluster_id, "--config", PROPERTIES_FILE])
             .current_dir(dir)
             .output()
@@ -118,7 +130,7 @@ impl Kafka {
     }
 
     fn launch(&mut self) -> Result<(), PortTaken> {
-        let mut command = java("kafka.Kafka");
+        let mut command = java(self.jvm_tuning, "kafka.Kafka");
         command.arg(PROPERTIES_FILE);
         self.server.launch(command, "Kafka Server started")
     }
@@ -134,10 +146,11 @@ impl Kafka {
     }
 }
 
-fn java(main_class: &str) -> Command {
+fn java(tuning: &[&str], main_class: &str) -> Command {
     let libs = env::var_os("TEST_KAFKA_LIBS")
         .expect("TEST_KAFKA_LIBS is not set: use ./dev test, which fetches Kafka's jars");
     let mut command = Command::new("java");
-    command.args(JVM_OPTIONS).arg("-cp").arg(Path::new(&libs).join("*")).arg(main_class);
+    command.args(tuning).args(JVM_OPTIONS);
+    command.arg("-cp").arg(Path::new(&libs).join("*")).arg(main_class);
     command
 }

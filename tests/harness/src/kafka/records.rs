@@ -18,8 +18,19 @@ impl Kafka {
     /// Writes each `(partition, value)` exactly once and in order, and returns when the broker
     /// has them all.
     pub fn produce(&self, topic: &str, records: impl IntoIterator<Item = (i32, impl AsRef<[u8]>)>) {
+        self.produce_with(&[], topic, records);
+    }
+
+    /// [`Kafka::produce`] with further librdkafka properties, such as `compression.type`.
+    pub fn produce_with(
+        &self,
+        properties: &[(&str, &str)],
+        topic: &str,
+        records: impl IntoIterator<Item = (i32, impl AsRef<[u8]>)>,
+    ) {
         let producer: BaseProducer<Deliveries> = self
-            .client_config(&[("enable.idempotence", "true")])
+            .client_config(properties)
+            .set("enable.idempotence", "true")
             .create_with_context(Deliveries::default())
             .expect("create a Kafka producer");
         for (partition, value) in records {
