@@ -36,6 +36,8 @@ final class FlinkPeer {
     var settings = new Configuration();
     settings.setString("state.backend.type", stateBackend);
     settings.setString("state.backend.rocksdb.use-bloom-filter", "true");
+    // The processors are the limit, not the disk.
+    settings.setString("state.backend.rocksdb.compression.per.level", "NO_COMPRESSION");
     settings.setString("taskmanager.memory.managed.size", "4 gb");
     settings.setString("pipeline.object-reuse", "true");
     // Fails, rather than slows down, should a type ever fall back to Kryo.

@@ -1,6 +1,7 @@
 package peers;
 
 import java.io.IOException;
+import java.time.Duration;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.functions.RichFilterFunction;
 import org.apache.flink.api.common.state.StateTtlConfig;
@@ -51,9 +52,11 @@ final class FlinkStages {
 
     final Job job;
     transient Redis redis;
+    private final Duration lead;
 
-    MiniBatch(Job job) {
+    MiniBatch(Job job, Duration lead) {
       this.job = job;
+      this.lead = lead;
     }
 
     abstract void flush();
@@ -62,7 +65,8 @@ final class FlinkStages {
     public void open() throws Exception {
       redis = new Redis(job.redis());
       long intervalMs = Job.FLUSH_INTERVAL.toMillis();
-      getProcessingTimeService().scheduleWithFixedDelay(time -> flush(), intervalMs, intervalMs);
+      long firstMs = intervalMs - lead.toMillis();
+      getProcessingTimeService().scheduleAtFixedRate(time -> flush(), firstMs, intervalMs);
     }
 
     @Override
@@ -91,7 +95,7 @@ final class FlinkStages {
     private transient Combiner combiner;
 
     Combine(Job job) {
-      super(job);
+      super(job, Job.COMBINER_LEAD);
     }
 
     @Override
@@ -118,7 +122,7 @@ final class FlinkStages {
     private transient ValueState<Tally> total;
 
     Rank(Job job) {
-      super(job);
+      super(job, Duration.ZERO);
     }
 
     @Override

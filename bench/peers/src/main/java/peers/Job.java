@@ -17,6 +17,8 @@ record Job(String brokers, String topic, String group, URI redis, Keys keys)
   static final int PARALLELISM = 2;
   static final Duration DEDUP_WINDOW = Duration.ofHours(24);
   static final Duration FLUSH_INTERVAL = Duration.ofSeconds(5);
+  /** The first mini-batch flushes this long before the second, which then has all its output. */
+  static final Duration COMBINER_LEAD = FLUSH_INTERVAL.dividedBy(2);
 
   static Job parse(List<String> flags) {
     return new Job(

@@ -11,6 +11,7 @@ final class Ranker {
   private final Map<String, Double> changedWeights = new HashMap<>();
   private final Keys keys;
   private final Redis redis;
+  private long unsentEvents;
 
   Ranker(Keys keys, Redis redis) {
     this.keys = keys;
@@ -21,6 +22,7 @@ final class Ranker {
   Tally add(String term, Tally stored, Tally increase) {
     Tally total = stored == null ? new Tally() : stored;
     total.add(increase);
+    unsentEvents += increase.events();
     changedWeights.put(term, total.weight);
     for (int hour : increase.hours) {
       changedCounts.computeIfAbsent(hour, key -> new HashMap<>()).put(term, total.countIn(hour));
@@ -33,7 +35,8 @@ final class Ranker {
     queue(keys.decayed(), changedWeights, weight -> Redis.number(Decay.score(weight)));
     changedCounts.clear();
     changedWeights.clear();
-    redis.send();
+    redis.send(unsentEvents);
+    unsentEvents = 0;
   }
 
   /** Redis takes a long tail of equal scores much faster in the order of the terms. */

@@ -62,6 +62,6 @@ final class RecipePeer {
       redis.queue("ZINCRBY", keys.decayed(), Redis.number(Decay.weight(event.timeMs)), event.term);
       redis.queue("PFADD", keys.users(event.hour()), event.user);
     }
-    redis.send();
+    redis.send(events.size());
   }
 }

@@ -59,16 +59,22 @@ final class Redis implements AutoCloseable {
     }
   }
 
-  /** Waits for the batch before, then starts sending what is queued. */
+  /** Sends a batch that brings no event into the rankings. */
   void send() {
-    await();
-    if (commands > 0) {
-      byte[] bytes = Arrays.copyOf(batch, length);
-      int expected = commands;
-      inFlight = CompletableFuture.supplyAsync(() -> exchange(bytes, expected), sender);
-      length = 0;
-      commands = 0;
+    send(0);
+  }
+
+  /** If anything is queued, waits for the batch before and starts sending it. */
+  void send(long rankedEvents) {
+    if (commands == 0) {
+      return;
     }
+    await();
+    byte[] bytes = Arrays.copyOf(batch, length);
+    int expected = commands;
+    inFlight = CompletableFuture.supplyAsync(() -> exchange(bytes, expected, rankedEvents), sender);
+    length = 0;
+    commands = 0;
   }
 
   /** The replies to the last batch sent, with null for nil. */
@@ -122,14 +128,14 @@ final class Redis implements AutoCloseable {
     }
   }
 
-  private List<String> exchange(byte[] bytes, int expected) {
+  private List<String> exchange(byte[] bytes, int expected, long rankedEvents) {
     try {
       socket.getOutputStream().write(bytes);
       var replies = new ArrayList<String>(expected);
       while (replies.size() < expected) {
         replies.add(readReply());
       }
-      Progress.noteReply();
+      Progress.noteReply(rankedEvents);
       return replies;
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);

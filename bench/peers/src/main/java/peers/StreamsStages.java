@@ -22,11 +22,12 @@ final class StreamsStages {
     final StreamsEnd end;
     Redis redis;
     long bufferedEvents;
-    private long lastFlushMs = System.currentTimeMillis();
+    private long dueMs;
 
-    MiniBatch(Job job, StreamsEnd end) {
+    MiniBatch(Job job, StreamsEnd end, Duration lead) {
       this.job = job;
       this.end = end;
+      dueMs = System.currentTimeMillis() + Job.FLUSH_INTERVAL.minus(lead).toMillis();
     }
 
     abstract boolean inputEnded();
@@ -38,10 +39,10 @@ final class StreamsStages {
       super.init(context);
       redis = new Redis(job.redis());
       context.schedule(TICK, PunctuationType.WALL_CLOCK_TIME, nowMs -> {
-        if (nowMs - lastFlushMs >= Job.FLUSH_INTERVAL.toMillis() || inputEnded()) {
+        if (nowMs >= dueMs || inputEnded()) {
           flush(nowMs);
           bufferedEvents = 0;
-          lastFlushMs = System.currentTimeMillis();
+          dueMs = nowMs + Job.FLUSH_INTERVAL.toMillis();
         }
       });
     }
@@ -64,7 +65,7 @@ final class StreamsStages {
     private KeyValueStore<String, Long> firstSeenMs;
 
     DedupAndCombine(Job job, StreamsEnd end) {
-      super(job, end);
+      super(job, end, Job.COMBINER_LEAD);
     }
 
     @Override
@@ -110,7 +111,7 @@ final class StreamsStages {
     private KeyValueStore<String, Tally> totals;
 
     Rank(Job job, StreamsEnd end) {
-      super(job, end);
+      super(job, end, Duration.ZERO);
     }
 
     @Override
@@ -124,10 +125,9 @@ final class StreamsStages {
     public void process(Record<String, Tally> increase) {
       String term = increase.key();
       totals.put(term, ranker.add(term, totals.get(term), increase.value()));
-      for (int events : increase.value().counts) {
-        bufferedEvents += events;
-        end.countRanked(events);
-      }
+      int events = increase.value().events();
+      bufferedEvents += events;
+      end.countRanked(events);
     }
 
     @Override

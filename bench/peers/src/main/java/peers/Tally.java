@@ -33,6 +33,14 @@ public final class Tally {
     counts[slot] += count;
   }
 
+  int events() {
+    int events = 0;
+    for (int count : counts) {
+      events += count;
+    }
+    return events;
+  }
+
   /** The count of an hour that has one. */
   int countIn(int hour) {
     return counts[slot(hour)];
