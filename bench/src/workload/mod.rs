@@ -3,13 +3,19 @@
 //! Each record follows from the seed and its position alone, so a copy of any earlier event is
 //! made again, not remembered.
 
-use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
-use fastrand::Rng;
+mod event;
+mod vocabulary;
 
-use crate::vocabulary::{Vocabulary, title_case};
+use chrono::{DateTime, TimeDelta, Utc};
+use fastrand::Rng;
+use hotsieve_harness::Recount;
+
+pub use self::event::Event;
+pub use self::vocabulary::Scripts;
+use self::vocabulary::{Vocabulary, title_case};
 
 /// The shape of a stream. Vary [`Workload::reference`] to get another.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Workload {
     /// The same seed and shape give the same records.
     pub seed: u64,
@@ -27,8 +33,8 @@ pub struct Workload {
     pub phrases: usize,
     /// The phrase of rank `r` has the weight `r^-zipf_exponent`.
     pub zipf_exponent: f64,
-    /// The share of words that are Chinese.
-    pub chinese_share: f64,
+    /// What the words are written in.
+    pub scripts: Scripts,
     /// The share of events whose term is Title Cased.
     pub title_case_share: f64,
     /// The share of records that copy one of the last [`Workload::recent_records`].
@@ -37,6 +43,8 @@ pub struct Workload {
     pub recent_records: u64,
     /// The share of records that copy any earlier one.
     pub old_copy_share: f64,
+    /// How many of its results an event lists. They add only bulk, about 50 bytes each.
+    pub listed_results: usize,
 }
 
 /// One event on its way to Kafka.
@@ -44,8 +52,8 @@ pub struct Workload {
 pub struct Record {
     /// The partition it goes to.
     pub partition: i32,
-    /// The event, as one line of JSON.
-    pub json: String,
+    /// What it holds.
+    pub event: Event,
 }
 
 impl Workload {
@@ -60,26 +68,38 @@ impl Workload {
             users: 1_000_000,
             phrases: 1_000_000,
             zipf_exponent: 1.0,
-            chinese_share: 0.1,
+            scripts: Scripts { chinese: 0.1, cyrillic: 0.0, accented: 0.0 },
             title_case_share: 0.2,
             recent_copy_share: 0.04,
             recent_records: 10_000,
             old_copy_share: 0.01,
+            listed_results: 0,
         }
     }
 
     /// The records, in the order they are produced.
     pub fn records(&self) -> impl Iterator<Item = Record> {
         let mut rng = Rng::with_seed(self.seed);
-        let vocabulary =
-            Vocabulary::new(self.phrases, self.zipf_exponent, self.chinese_share, &mut rng);
+        let vocabulary = Vocabulary::new(self.phrases, self.zipf_exponent, self.scripts, &mut rng);
         (0..self.events).map(move |position| Record {
             partition: rng.i32(0..self.partitions),
-            json: self.event_at(position, &vocabulary),
+            event: self.event_at(position, &vocabulary),
         })
     }
 
-    fn event_at(&self, position: u64, vocabulary: &Vocabulary) -> String {
+    /// The same ids, times, users and terms in their plainest form, which has the same recount.
+    pub fn content(self) -> Self {
+        Self { partitions: 1, listed_results: 0, ..self }
+    }
+
+    /// The right answer.
+    pub fn recount(&self) -> Recount {
+        let mut recount = Recount::new();
+        self.records().for_each(|record| recount.add_json(record.event.json().as_bytes()));
+        recount
+    }
+
+    fn event_at(&self, position: u64, vocabulary: &Vocabulary) -> Event {
         let mut rng = self.rng_at(position);
         match self.copied_position(position, &mut rng) {
             Some(earlier) => self.event_at(earlier, vocabulary),
@@ -104,22 +124,24 @@ impl Workload {
         }
     }
 
-    fn new_event(&self, position: u64, vocabulary: &Vocabulary, rng: &mut Rng) -> String {
-        let id = uuid(rng);
+    fn new_event(&self, position: u64, vocabulary: &Vocabulary, rng: &mut Rng) -> Event {
         let elapsed_ms = self.span.num_milliseconds() * position as i64 / self.events as i64;
-        let time = (self.start + TimeDelta::milliseconds(elapsed_ms))
-            .to_rfc3339_opts(SecondsFormat::Millis, true);
-        let user = rng.u32(..self.users);
+        Event {
+            id: uuid(rng),
+            time: self.start + TimeDelta::milliseconds(elapsed_ms),
+            user: rng.u32(..self.users),
+            term: self.term(vocabulary, rng),
+            tenant: rng.u8(..20),
+            results: rng.u16(..500),
+            page: rng.u8(1..=5),
+            device: rng.choice(["desktop", "mobile", "tablet"]).expect("a device"),
+            listed: (0..self.listed_results).map(|_| rng.u32(..)).collect(),
+        }
+    }
+
+    fn term(&self, vocabulary: &Vocabulary, rng: &mut Rng) -> String {
         let phrase = vocabulary.draw(rng);
-        let term = if rng.f64() < self.title_case_share { &title_case(phrase) } else { phrase };
-        let (tenant, results, page) = (rng.u8(..20), rng.u16(..500), rng.u8(1..=5));
-        let device = rng.choice(["desktop", "mobile", "tablet"]).expect("a device");
-        // No value holds a character that JSON escapes.
-        let context = format!(r#"{{"device":"{device}","locale":"en-US","page":{page}}}"#);
-        let extras = format!(r#""tenant":"shop-{tenant}","results":{results},"context":{context}"#);
-        format!(
-            r#"{{"event_id":"{id}","timestamp":"{time}","user_id":"u-{user}","term":"{term}",{extras}}}"#
-        )
+        if rng.f64() < self.title_case_share { title_case(phrase) } else { phrase.to_owned() }
     }
 }
 
@@ -137,8 +159,6 @@ fn uuid(rng: &mut Rng) -> String {
 
 #[cfg(test)]
 mod tests {
-    use hotsieve_harness::Recount;
-
     use super::*;
 
     fn small() -> Workload {
@@ -153,13 +173,17 @@ mod tests {
 
     #[test]
     fn events_are_about_230_bytes_and_one_in_twenty_is_a_copy() {
-        let (mut recount, mut bytes) = (Recount::new(), 0);
-        for record in small().records() {
-            recount.add_json(record.json.as_bytes());
-            bytes += record.json.len() as u64;
-        }
+        let bytes: u64 = small().records().map(|record| record.event.json().len() as u64).sum();
+        let recount = small().recount();
         assert!((220..240).contains(&(bytes / small().events)), "{bytes} bytes");
         assert!((900..1_100).contains(&recount.duplicates()), "{} copies", recount.duplicates());
         assert_eq!(recount.skipped(), 0);
+    }
+
+    #[test]
+    fn partitions_and_listed_results_leave_the_content_alone() {
+        let bulky = Workload { partitions: 64, listed_results: 3, ..small() };
+        let unlisted = bulky.records().map(|record| Event { listed: Vec::new(), ..record.event });
+        assert!(unlisted.eq(bulky.content().records().map(|record| record.event)));
     }
 }

@@ -6,12 +6,15 @@ use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::Contender;
+use crate::trial::Contender;
 
 const POM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/peers/pom.xml");
 
-const JVM_FLAGS: [&str; 2] =
-    ["-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"];
+const JVM_FLAGS: [&str; 3] = [
+    "-XX:+UseParallelGC",
+    "-XX:+UseTransparentHugePages",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+];
 
 /// One of the programs.
 pub struct Peer {
@@ -36,7 +39,7 @@ impl Peer {
         let heap = [format!("-Xms{first}g"), format!("-Xmx{greatest}g")];
         let program = ["-cp", class_path, "peers.Main", self.name];
         let args = heap.iter().map(String::as_str).chain(JVM_FLAGS).chain(program);
-        Contender::new(self.name, "java".into(), args)
+        Contender::Peer { name: self.name, java_args: args.map(str::to_owned).collect() }
     }
 }
 
