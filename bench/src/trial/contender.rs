@@ -56,8 +56,10 @@ impl Contender {
     /// The call for one of hotsieve's commands. A peer has only its one job.
     pub fn command(&self, name: &str, redis_url: &str) -> Command {
         let (program, args) = match self {
-            Self::Hotsieve(program) => (program.as_os_str(), vec![name.into(), "--json".into()]),
-            Self::Peer { java_args, .. } => ("java".as_ref(), java_args.clone()),
+            Self::Hotsieve(program) => (program.as_os_str(), vec![name, "--json", "--log", "warn"]),
+            Self::Peer { java_args, .. } => {
+                ("java".as_ref(), java_args.iter().map(String::as_str).collect())
+            }
         };
         let mut command = Command::new(program);
         command.args(args).args(["--redis", redis_url, "--namespace", namespace::NAME]);
