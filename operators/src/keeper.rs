@@ -12,16 +12,17 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
 use crate::dedup::seal;
-use crate::fold::fold;
-use crate::log::{Backlog, Job, Kind};
+use crate::fold::{Pace, fold};
+use crate::log::{Backlog, Job, Kind, Wish};
 use crate::token::token;
 use crate::{Error, Memory, Namespace, Result};
 
 /// The stream time after which ids are sealed however few they are, so that they can expire.
 const SEAL_AGE: Millis = HOUR;
 
-/// Events of all new terms take ten times their size once folded, and the log holds two folds.
-const FOLD_GROWTH: u64 = 20;
+/// Events of all new terms take ten times their size once folded, and the log holds two folds and
+/// a tail of a quarter of one.
+const FOLD_GROWTH: u64 = 25;
 
 const WAIT_FOR_OTHERS: Duration = Duration::from_millis(20);
 const BETWEEN_WARNINGS: Duration = Duration::from_secs(30);
@@ -82,24 +83,16 @@ impl Keeper {
     /// Folds every tick when the workers are caught up, and as rarely as allowed when not.
     pub async fn keep_folding(self) -> Result<Infallible> {
         let tuning = self.namespace.tuning;
-        let (mut seen, mut oldest, mut last_behind) = (Backlog::default(), Instant::now(), None);
+        let mut pace = Pace::new(tuning);
         loop {
             let looked = Instant::now();
             self.fit_folds_to_memory().await?;
-            let backlog = self.work(Kind::Fold, None).await?;
-            if backlog.behind != seen.behind {
-                last_behind = Some(Instant::now());
-            }
-            if backlog.done != seen.done || backlog.done == backlog.last {
-                oldest = looked;
-            }
-            seen = backlog;
-            let is_due = last_behind.is_none_or(|at: Instant| at.elapsed() > 3 * tuning.tick)
-                || oldest.elapsed() >= tuning.fold_delay
-                || self.alarm.full.swap(false, Ordering::Relaxed);
-            if is_due && backlog.done < backlog.last {
-                oldest = Instant::now();
-                seen.done = self.work(Kind::Fold, Some(backlog.done)).await?.done;
+            let most = self.namespace.fold_budget();
+            let mut backlog = self.work(Kind::Fold, pace.wish(most)).await?;
+            let is_full = self.alarm.full.swap(false, Ordering::Relaxed);
+            if let Some(wish) = pace.follow(backlog, looked, is_full, most) {
+                backlog = self.work(Kind::Fold, wish).await?;
+                pace.note_fold(backlog);
             }
             _ = timeout(tuning.tick.saturating_sub(looked.elapsed()), self.alarm.fold.notified())
                 .await;
@@ -117,9 +110,9 @@ impl Keeper {
     /// Seals the log's ids whenever they are many or old.
     pub async fn keep_sealing(self) -> Result<Infallible> {
         loop {
-            let backlog = self.work(Kind::Seal, None).await?;
+            let backlog = self.work(Kind::Seal, Wish::default()).await?;
             if backlog.age >= SEAL_AGE && backlog.done < backlog.last {
-                self.work(Kind::Seal, Some(backlog.done)).await?;
+                self.work(Kind::Seal, Wish::now(backlog)).await?;
             }
             _ = timeout(self.namespace.tuning.tick, self.alarm.seal.notified()).await;
         }
@@ -128,27 +121,28 @@ impl Keeper {
     /// Returns once every block that is in the log now has been folded, and leaves no seal of
     /// its own half done.
     pub async fn flush(&self) -> Result<()> {
-        let mut backlog = self.work(Kind::Fold, None).await?;
+        let mut backlog = self.work(Kind::Fold, Wish::default()).await?;
         let last = backlog.last;
         // The log's last block can only be an earlier one if Redis has gone back.
-        while backlog.done < last.min(backlog.last) {
+        while backlog.whole < last.min(backlog.last) {
             let done = backlog.done;
-            backlog = self.work(Kind::Fold, Some(done)).await?;
-            if backlog.done == done {
+            backlog = self.work(Kind::Fold, Wish::now(backlog)).await?;
+            if backlog.done == done && backlog.whole < last {
                 tokio::time::sleep(WAIT_FOR_OTHERS).await;
             }
         }
-        self.work(Kind::Seal, None).await.map(drop)
+        self.work(Kind::Seal, Wish::default()).await.map(drop)
     }
 
     /// Does the job that this worker can claim, if any, and says what is left.
-    async fn work(&self, kind: Kind, mut begin_after: Option<u64>) -> Result<Backlog> {
+    async fn work(&self, kind: Kind, mut wish: Wish) -> Result<Backlog> {
         let _busy = self.busy[kind as usize].lock().await;
         loop {
-            let (backlog, job) =
-                Job::claim(&self.namespace, kind, &self.worker, begin_after.take()).await?;
+            let (backlog, job) = Job::claim(&self.namespace, kind, &self.worker, wish).await?;
+            wish.begin_after = None;
             let Some(job) = job else { return Ok(backlog) };
             let (began, through) = (Instant::now(), job.through());
+            let whole = if job.hold == 0 { through } else { backlog.whole };
             let finished = match kind {
                 Kind::Fold => fold(job).await?,
                 Kind::Seal => seal(job).await?,
@@ -162,7 +156,7 @@ impl Keeper {
                     through - backlog.done,
                     began.elapsed()
                 );
-                return Ok(Backlog { done: through, ..backlog });
+                return Ok(Backlog { done: through, whole, ..backlog });
             }
         }
     }

@@ -24,7 +24,7 @@ pub struct Status {
     pub newest: Option<Millis>,
     /// The stream time that retention has reached.
     pub stream_time: Option<Millis>,
-    /// Blocks that are counted but not yet in the rankings.
+    /// Blocks that are counted but not yet wholly in the rankings.
     pub unfolded_blocks: u64,
     /// The consumed partitions.
     pub partitions: Vec<Lag>,
@@ -98,7 +98,9 @@ impl Namespace {
             dedup: self.dedup_bytes().await?,
             rankings: self.bytes(rankings.collect()).await?,
             uniques: self.bytes(uniques.collect()).await?,
-            log: self.bytes(["events", "ids", "heads"].map(|part| keys.log(part)).into()).await?,
+            log: self
+                .bytes(["events", "tail", "ids", "heads"].map(|part| keys.log(part)).into())
+                .await?,
             rejects: self.bytes(vec![keys.rejects()]).await?,
         };
         let lags = progress.partitions.iter().map(|(partition, standing)| Lag {

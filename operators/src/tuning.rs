@@ -18,6 +18,10 @@ pub struct Tuning {
     /// How long events may wait for a fold to start when behind. Large folds are the fast ones,
     /// as each term is written once however often it came.
     pub fold_delay: Duration,
+    /// The most terms that a fold holds back when behind.
+    pub tail_terms: usize,
+    /// How long folds may go on holding them back.
+    pub tail_delay: Duration,
     /// How long others leave a job to a worker that has gone quiet.
     pub lease: Duration,
 }
@@ -25,13 +29,15 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         Self {
-            fold_bytes: 128 << 20,
+            fold_bytes: 256 << 20,
             // With one more block, still 19 bits an id in a filter of 2 MiB.
             seal_ids: 820_000,
             chunk: 1_000,
             page_bytes: 2 << 20,
             tick: Duration::from_millis(200),
-            fold_delay: Duration::from_secs(4),
+            fold_delay: Duration::from_millis(4_500),
+            tail_terms: 2_000_000,
+            tail_delay: Duration::from_secs(15),
             lease: Duration::from_secs(3),
         }
     }

@@ -28,6 +28,7 @@ scripts! {
     Claim = "log/claim.lua";
     WriteScores = "fold/write_scores.lua" + "log/job.lua";
     WriteUniques = "fold/write_uniques.lua" + "log/job.lua";
+    WriteTail = "fold/write_tail.lua" + "log/job.lua";
     FinishFold = "fold/finish.lua" + "log/job.lua";
     Confirm = "dedup/confirm.lua";
     WriteSets = "dedup/write_sets.lua" + "log/job.lua";

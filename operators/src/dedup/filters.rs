@@ -111,8 +111,8 @@ impl<T> Table<T> {
         first
     }
 
-    /// Takes one probe at a time for all ids, and keeps those that still have a lane. The loop has
-    /// no branch that depends on a row, so the processor waits for many rows at once.
+    /// Takes one probe at a time for all ids, and keeps those that still have a lane. Nothing in
+    /// the first loop depends on a row, so the processor waits for many rows at once.
     fn probe<'a>(&'a self, ids: &[Digest], hits: &mut Vec<(Digest, &'a T)>) {
         let row_bytes = self.row_bytes();
         let mut alive: Vec<(Digest, Word)> = Vec::with_capacity(ids.len());
@@ -121,14 +121,16 @@ impl<T> Table<T> {
                 labels.iter().rev().fold(0, |mask, lane| mask << 1 | Word::from(lane.is_some()));
             alive.extend(ids.iter().map(|&id| (id, in_use)));
             for probe in 0..PROBES {
+                for (id, lanes) in &mut alive {
+                    let block = &self.blocks[share(*id, self.blocks.len())];
+                    let row = block[bit(*id, probe) * row_bytes + word * WORD..].first_chunk();
+                    *lanes &= row.copied().map_or(0, Word::from_le_bytes);
+                }
                 let mut kept = 0;
                 for i in 0..alive.len() {
-                    let (id, lanes) = alive[i];
-                    let block = &self.blocks[share(id, self.blocks.len())];
-                    let row = block[bit(id, probe) * row_bytes + word * WORD..].first_chunk();
-                    let lanes = lanes & row.copied().map_or(0, Word::from_le_bytes);
-                    alive[kept] = (id, lanes);
-                    kept += usize::from(lanes != 0);
+                    let entry = alive[i];
+                    alive[kept] = entry;
+                    kept += usize::from(entry.1 != 0);
                 }
                 alive.truncate(kept);
             }

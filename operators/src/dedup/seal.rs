@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const MEMBERS_A_SET: usize = 20;
 
 /// Does what is left of `job`, and says whether that finished it.
-pub(crate) async fn seal(mut job: Job) -> Result<bool> {
+pub(crate) async fn seal(job: Job) -> Result<bool> {
     let (mut ids, mut newest) = (Vec::new(), 0);
     let read = job.read(|packed, time| {
         ids.extend(block::unpack_ids(packed));

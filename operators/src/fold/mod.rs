@@ -1,12 +1,15 @@
 //! The fold: sums a range of blocks, and writes the sums to the rankings and unique counts.
 
+mod pace;
+mod tail;
 mod write;
 
 use std::collections::BTreeMap;
 
 use hotsieve_schemas::block;
 
-pub(crate) use write::{Members, Term, Write};
+pub(crate) use pace::Pace;
+pub(crate) use write::{Addition, Members, Write};
 
 use crate::connection::Script;
 use crate::keeper::compute;
@@ -16,20 +19,24 @@ use crate::uniques::Sketches;
 use crate::{Error, Result};
 
 /// Does what is left of `job`, and says whether that finished it.
-pub(crate) async fn fold(mut job: Job) -> Result<bool> {
+pub(crate) async fn fold(job: Job) -> Result<bool> {
     let namespace = job.namespace.clone();
     let mut sums = Sums::new(namespace.rules().clone());
     let mut sketches = Sketches::new(namespace.digest_key());
+    if !tail::read(&job, &mut sums).await? {
+        return Ok(false);
+    }
     let mut covered = BTreeMap::<String, String>::new();
     let read = job.read(|events, covered_after| {
+        sums.begin_block();
         for section in block::sections(events) {
             let section = section.map_err(Error::damaged)?;
             let (mut sums, mut sketches) = (sums.of(&section), sketches.of(&section));
-            for entry in section.entries() {
-                let entry = entry.map_err(Error::damaged)?;
-                let is_new_term = sums.add(&entry);
-                sketches.add(entry.user, is_new_term.then_some(entry.term));
-            }
+            let entries: Vec<_> =
+                section.entries().collect::<Result<_, _>>().map_err(Error::damaged)?;
+            sums.add(&entries, |entry, is_new| {
+                sketches.add(entry.user, is_new.then_some(entry.term))
+            });
         }
         covered.append(&mut serde_json::from_str(covered_after).map_err(Error::damaged)?);
         Ok(())
@@ -40,10 +47,13 @@ pub(crate) async fn fold(mut job: Job) -> Result<bool> {
 
     let newest = sums.newest();
     let keys = &namespace.keys;
-    let writes = compute(|| [sums.into_writes(keys), sketches.into_writes(keys)]);
+    let writes = compute(|| [sums.into_writes(keys, job.hold), sketches.into_writes(keys)]);
     let writes: Vec<Write> = writes.into_iter().flatten().collect();
     let end: usize = writes.iter().map(Write::len).sum();
     let keys = [job.stream(), keys.state(), keys.partitions("folded")];
+    let keys = keys
+        .into_iter()
+        .chain(["tail", "tail:next", "tail:covered", "known"].map(|part| namespace.keys.log(part)));
     let finish = job.step(Script::FinishFold, end..end, keys, (newest, &covered));
     job.apply(write::steps(&job, &writes).chain([Step { call: finish, members: 0 }])).await
 }

@@ -1,25 +1,30 @@
 #!lua flags=allow-oom
 -- A step of a fold: adds to the scores of some terms in one sorted set.
--- KEYS  job, lease, set, the index that lists the set's period (if it has one)
+-- KEYS  job, lease, set, known, the index that lists the set's period (if it has one)
 -- ARGV  job token, cursor before, cursor after, lease millis, the period's rank and name,
+--       1 if the sums were taken over, 1 if they say that none of these terms has been written,
 --       how scores add up (sum or log_sum), score, term, score, term...
 
-local set, index = KEYS[3], KEYS[4]
-local args, FIRST = ARGV, 8
+local set, known, index = unpack(KEYS, 3)
+local token, is_taken_over, is_unwritten = ARGV[1], ARGV[7] == '1', ARGV[8] == '1'
+local args, FIRST = ARGV, 10
 local log, max, abs, LN_2 = math.log, math.max, math.abs, math.log(2)
 
 local add = ({
   sum = function(a, b) return a + b end,
   log_sum = function(a, b) return max(a, b) + log(1 + 2 ^ -abs(a - b)) / LN_2 end,
-})[args[7]]
+})[args[9]]
 
 if not is_next_step() then return 0 end
 
--- Only folds add to these sets, and a fold writes a term once: a set that it made has no scores
--- to look up.
-if redis.call('EXISTS', set) == 0 then
-  redis.call('HSET', job, 'new_set', set)
-elseif redis.call('HGET', job, 'new_set') ~= set then
+-- Only folds add to these sets, and a fold writes a term once. So the fold that made a set knows
+-- all its terms, as does one that took over the sums of a fold that knew them.
+local knower = redis.call('HGET', known, set)
+local is_known = knower == token or redis.call('EXISTS', set) == 0
+  or is_taken_over and knower and knower == redis.call('HGET', job, 'tail')
+if is_known then redis.call('HSET', known, set, token) end
+
+if not (is_known and is_unwritten) then
   local terms = {}
   for i = 1, (#args - FIRST + 1) / 2 do
     terms[i] = args[FIRST + 2 * i - 1]

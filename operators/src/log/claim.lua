@@ -1,33 +1,40 @@
 #!lua flags=allow-oom
 -- Hands a worker the fold or seal in progress, or begins one over all the blocks that wait for it.
 -- KEYS    job, lease, state, heads
--- ARGV    namespace token, worker, lease millis, budget,
+-- ARGV    namespace token, worker, lease millis, budget, the most terms to hold back,
 --         begin even under the budget if the last finished block is this one
 -- Result  nil if the namespace is another, or else
---         {last finished block, last block, appends made while behind, stream time since the last
---          job began, {token, the job's last block, size, cursor} if the job is the worker's}
+--         {last finished block, last block without a tail, last block, appends made while behind,
+--          stream time since the last job began,
+--          {token, the job's last block, size, cursor, terms to hold back} if the job is the worker's}
 
 local job, lease, state, heads = unpack(KEYS)
-local namespace, worker, lease_millis, budget, begin_after = unpack(ARGV)
+local namespace, worker, lease_millis, budget, hold, begin_after = unpack(ARGV)
 local stored_namespace, last, behind, now =
   unpack(redis.call('HMGET', state, 'token', 'blocks', 'behind', 'stream_time'))
-local token, done, waiting, began =
-  unpack(redis.call('HMGET', job, 'token', 'done', 'waiting', 'began'))
+local token, done, whole, tail, waiting, began =
+  unpack(redis.call('HMGET', job, 'token', 'done', 'whole', 'tail', 'waiting', 'began'))
 last, done, waiting, now = last or '0', done or '0', waiting or 0, now or 0
+whole = whole or done
 
 if stored_namespace ~= namespace then return nil end
 
-if not token and last ~= done and (begin_after == done or tonumber(waiting) >= tonumber(budget)) then
-  -- The head is random, and with the start it fixes the job's blocks. A token from the caller
-  -- would name a second job if this call came again late.
-  token = redis.call('LINDEX', heads, -1) .. '-' .. done
+-- A worker that waits for the tail gets its way, even if another begins the next fold.
+if begin_after and hold == '0' and last ~= whole then redis.call('HSET', job, 'hurry', 1) end
+
+if not token and last ~= whole and (begin_after == done or tonumber(waiting) >= tonumber(budget)) then
+  if redis.call('HDEL', job, 'hurry') == 1 then hold = 0 end
+  -- The token digests all that fixes the job's writes, among them a head, which is random. A token
+  -- from the caller would name a second job if this call came again late.
+  local inputs = table.concat({ redis.call('LINDEX', heads, -1), done, hold, tail or '' }, ' ')
+  token = redis.sha1hex(inputs):sub(1, 20)
   redis.call('HSET', job, 'token', token, 'through', last, 'size', waiting, 'cursor', 0,
-    'waiting', 0, 'began', now)
+    'hold', hold, 'waiting', 0, 'began', now)
 end
 
 local claimed = false
 if token and (redis.call('GET', lease) or worker) == worker then
   redis.call('SET', lease, worker, 'PX', lease_millis)
-  claimed = redis.call('HMGET', job, 'token', 'through', 'size', 'cursor')
+  claimed = redis.call('HMGET', job, 'token', 'through', 'size', 'cursor', 'hold')
 end
-return { done, last, behind or 0, now - (began or 0), claimed }
+return { done, whole, last, behind or 0, now - (began or 0), claimed }

@@ -22,7 +22,7 @@ local function finish(stream)
   local through = redis.call('HGET', job, 'through')
   redis.call('XTRIM', stream, 'MINID', through + 1)
   redis.call('HSET', job, 'done', through)
-  redis.call('HDEL', job, 'token', 'through', 'size', 'cursor', 'new_set')
+  redis.call('HDEL', job, 'token', 'through', 'size', 'cursor', 'hold')
   redis.call('DEL', lease)
   return 1
 end

@@ -6,15 +6,15 @@
 
 use futures_util::{StreamExt, stream};
 use hotsieve_schemas::Millis;
-use redis::{Cmd, ToRedisArgs};
+use redis::{Cmd, FromRedisValue, ToRedisArgs};
 
 use crate::connection::{Script, command};
 use crate::{Error, Namespace, Result};
 
 const MOST_BLOCKS_A_PAGE: u64 = 64;
 
-/// One call is on its way while Redis works on the other, which hides the network's delay.
-const CALLS_IN_FLIGHT: usize = 2;
+/// Calls are on their way while Redis works on another, which hides the network's delay.
+const CALLS_IN_FLIGHT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -40,12 +40,30 @@ impl Kind {
 pub(crate) struct Backlog {
     /// The last block that a job has finished.
     pub done: u64,
+    /// The last block of which nothing is held back in a tail.
+    pub whole: u64,
     /// The log's last block.
     pub last: u64,
     /// How many blocks have come from workers that were behind.
     pub behind: u64,
     /// The stream time since the last job began.
     pub age: Millis,
+}
+
+/// On what terms a worker would begin a job.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Wish {
+    /// Begin even under the budget, if this is still the last finished block.
+    pub begin_after: Option<u64>,
+    /// The most terms that a fold may hold back.
+    pub hold: usize,
+}
+
+impl Wish {
+    /// For a job that leaves nothing of `backlog`.
+    pub fn now(backlog: Backlog) -> Self {
+        Self { begin_after: Some(backlog.done), hold: 0 }
+    }
 }
 
 /// A call that moves the cursor, and the members it writes.
@@ -59,20 +77,21 @@ pub(crate) struct Job {
     pub token: String,
     /// How many of the job's writes were done when it was claimed.
     pub cursor: usize,
+    /// The most terms that it holds back.
+    pub hold: usize,
     kind: Kind,
-    /// The blocks not yet read.
-    unread: std::ops::RangeInclusive<u64>,
+    blocks: std::ops::RangeInclusive<u64>,
     blocks_a_page: u64,
 }
 
 impl Job {
     /// Takes the job in progress, unless another worker is at it. A new one begins if the budget
-    /// is full, or if `begin_after` is still the last finished block.
+    /// is full, or as `wish` says.
     pub async fn claim(
         namespace: &Namespace,
         kind: Kind,
         worker: &str,
-        begin_after: Option<u64>,
+        wish: Wish,
     ) -> Result<(Backlog, Option<Self>)> {
         let Namespace { redis, keys, tuning, .. } = namespace;
         let (budget, bytes_each) = match kind {
@@ -81,28 +100,31 @@ impl Job {
         };
         let [job, lease] = kind.keys(namespace);
         let lease_millis = tuning.lease.as_millis();
-        let arguments = (namespace.token(), worker, lease_millis, budget, begin_after);
+        let arguments =
+            (namespace.token(), worker, lease_millis, budget, wish.hold, wish.begin_after);
         let call = Script::Claim.call(&[job, lease, keys.state(), keys.log("heads")], arguments);
-        type Claimed = Option<(String, u64, u64, usize)>;
-        let reply: Option<(u64, u64, u64, Millis, Claimed)> = redis.call(call).await?;
-        let (done, last, behind, age, claimed) = reply.ok_or(Error::Rewound)?;
-        let job = claimed.map(|(token, through, size, cursor)| {
-            let blocks_a_page = (through - done) * tuning.page_bytes as u64 / (size * bytes_each);
+        type Claimed = Option<(String, u64, u64, usize, usize)>;
+        let reply: Option<(u64, u64, u64, u64, Millis, Claimed)> = redis.call(call).await?;
+        let (done, whole, last, behind, age, claimed) = reply.ok_or(Error::Rewound)?;
+        let job = claimed.map(|(token, through, size, cursor, hold)| {
+            let blocks_a_page =
+                (through - done) * tuning.page_bytes as u64 / (size * bytes_each).max(1);
             Self {
                 namespace: namespace.clone(),
                 token,
                 cursor,
+                hold,
                 kind,
-                unread: done + 1..=through,
+                blocks: done + 1..=through,
                 blocks_a_page: blocks_a_page.clamp(1, MOST_BLOCKS_A_PAGE),
             }
         });
-        Ok((Backlog { done, last, behind, age }, job))
+        Ok((Backlog { done, whole, last, behind, age }, job))
     }
 
     /// The job's last block.
     pub fn through(&self) -> u64 {
-        *self.unread.end()
+        *self.blocks.end()
     }
 
     /// The key of the stream that this job reads and, when it ends, trims.
@@ -112,27 +134,53 @@ impl Job {
 
     /// Gives `read` the content and the note of each block in turn. Says whether the job is still
     /// in progress; if not, what was read may have been another job's.
-    pub async fn read(&mut self, mut read: impl FnMut(&[u8], &str) -> Result<()>) -> Result<bool> {
-        let [job, _] = self.kind.keys(&self.namespace);
-        while !self.unread.is_empty() {
-            let (first, last) = (*self.unread.start(), *self.unread.end());
-            let page = command!("XRANGE", self.stream(), first, last, "COUNT", self.blocks_a_page);
-            let (blocks, token): (Vec<redis::Value>, Option<String>) =
-                self.namespace.redis.calls([page, command!("HGET", &job, "token")]).await?;
-            if token.as_ref() != Some(&self.token) {
-                return Ok(false);
-            }
-            if blocks.is_empty() {
-                return Err(Error::damaged(format!("block {first} of its log is missing")));
-            }
-            self.unread = first + blocks.len() as u64..=last;
-            for block in blocks {
+    pub async fn read(&self, mut read: impl FnMut(&[u8], &str) -> Result<()>) -> Result<bool> {
+        let page = |first: u64| {
+            command!(
+                "XRANGE",
+                self.stream(),
+                first,
+                self.through().min(first + self.blocks_a_page - 1)
+            )
+        };
+        let pages = self.blocks.clone().step_by(self.blocks_a_page as usize).map(page);
+        let mut missing = self.blocks.clone().count();
+        let is_current = self.fetch_each(pages.collect(), |blocks: Vec<redis::Value>| {
+            missing -= blocks.len();
+            blocks.into_iter().try_for_each(|block| {
                 let ((), ((), content, (), note)): (_, (_, Vec<u8>, _, String)) =
                     redis::from_redis_value(block).map_err(Error::damaged)?;
-                read(&content, &note)?;
-            }
+                read(&content, &note)
+            })
+        });
+        match is_current.await? {
+            true if missing > 0 => Err(Error::damaged(format!("its log lacks {missing} blocks"))),
+            is_current => Ok(is_current),
+        }
+    }
+
+    /// Gives `take` the reply to each of `reads`, and says whether the job is still in progress.
+    pub async fn fetch_each<T: FromRedisValue>(
+        &self,
+        reads: Vec<Cmd>,
+        mut take: impl FnMut(T) -> Result<()>,
+    ) -> Result<bool> {
+        let mut replies =
+            stream::iter(reads).map(|read| self.fetch(read)).buffered(CALLS_IN_FLIGHT);
+        while let Some(reply) = replies.next().await {
+            let Some(reply) = reply? else { return Ok(false) };
+            take(reply)?;
         }
         Ok(true)
+    }
+
+    /// The reply to `read`, if the job was in progress both before and after it.
+    pub async fn fetch<T: FromRedisValue>(&self, read: Cmd) -> Result<Option<T>> {
+        let [job, _] = self.kind.keys(&self.namespace);
+        let token = || command!("HGET", &job, "token");
+        let (before, reply, after) = self.namespace.redis.calls([token(), read, token()]).await?;
+        let is_ours = |token: Option<String>| token.as_ref() == Some(&self.token);
+        Ok((is_ours(before) && is_ours(after)).then_some(reply))
     }
 
     /// A call of `script` that does the job's `writes`.

@@ -12,7 +12,7 @@ use hotsieve_schemas::block::{self, Block};
 use hotsieve_schemas::{Counters, Covered, Millis, Partition, Reject, limits};
 use serde_json::json;
 
-pub(crate) use job::{Backlog, Job, Kind, Step};
+pub(crate) use job::{Backlog, Job, Kind, Step, Wish};
 
 use crate::connection::Script;
 use crate::token::token;

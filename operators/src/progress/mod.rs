@@ -69,7 +69,7 @@ pub struct Progress {
     pub partitions: BTreeMap<Partition, Standing>,
     /// The stream time that retention has reached.
     pub stream_time: Option<Millis>,
-    /// Blocks that are counted but not yet in the rankings.
+    /// Blocks that are counted but not yet wholly in the rankings.
     pub unfolded_blocks: u64,
     pub(crate) head: Head,
     /// Redis's clock, in seconds.
@@ -123,7 +123,7 @@ impl Namespace {
         let facts =
             ["ends", "origins", "covered", "folded", "times"].map(|f| self.keys.partitions(f));
         let keys =
-            [&[self.keys.state(), self.keys.log("heads"), self.keys.log("events")][..], &facts]
+            [&[self.keys.state(), self.keys.log("heads"), self.keys.log("fold")][..], &facts]
                 .concat();
         let names: Vec<&str> = partitions.iter().map(Partition::as_str).collect();
         type Text = Option<String>;

@@ -1,12 +1,13 @@
 #!lua flags=no-writes
 -- Says where some partitions stand, at one instant.
--- KEYS    state, heads, events, ends, origins, covered, folded, times
+-- KEYS    state, heads, fold, ends, origins, covered, folded, times
 -- ARGV    partition...; those that have an end are included anyway
 -- Result  {namespace token, last block, head, stream time, the clock in seconds, unfolded blocks,
 --          {{partition, end, origin, covered, folded, time}...}}
 
-local state, heads, events, ends = unpack(KEYS)
+local state, heads, fold, ends = unpack(KEYS)
 local token, last, stream_time = unpack(redis.call('HMGET', state, 'token', 'blocks', 'stream_time'))
+local whole, done = unpack(redis.call('HMGET', fold, 'whole', 'done'))
 
 local partitions, seen = {}, {}
 for _, names in ipairs({ ARGV, redis.call('HKEYS', ends) }) do
@@ -22,5 +23,5 @@ for _, names in ipairs({ ARGV, redis.call('HKEYS', ends) }) do
 end
 return {
   token, last or 0, redis.call('LINDEX', heads, -1), stream_time, redis.call('TIME')[1],
-  redis.call('XLEN', events), partitions,
+  (last or 0) - (whole or done or 0), partitions,
 }

@@ -1,124 +1,186 @@
-//! Sums a fold's events by hour and term.
+//! Sums a fold's events by set and term.
 //!
 //! A term's decayed score is `log2` of the sum of `2^(t / half-life)` over its events. It sorts as
-//! the decayed weight at any later time does, and never overflows.
+//! the decayed weight at any later time does, and never overflows. The arithmetic is `libm`'s, which
+//! gives the same bits on every machine, because the order of a fold's writes rests on it.
 
-use std::cmp::Ordering;
-use std::collections::BTreeMap;
+use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, BTreeSet};
 
-use hashbrown::HashMap;
 use hotsieve_schemas::block::{Entry, Section};
 use hotsieve_schemas::{Hour, Keys, Millis, Period, Rules};
+use serde::{Deserialize, Serialize};
 
-use crate::fold::{Members, Term, Write};
+use super::table::{Sum, Table, Terms};
+use crate::fold::{Addition, Members, Write};
+
+/// One in this many of a set's terms, those with the most events, are never held back.
+const TERMS_A_HEAD_TERM: usize = 32;
+
+/// A sorted set that a fold adds to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Set {
+    Hour(Millis),
+    Decayed,
+}
 
 pub(crate) struct Sums {
     rules: Rules,
-    hours: BTreeMap<Hour, HashMap<Term, Sum>>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Sum {
-    count: u32,
-    /// How far into the hour the newest event is.
-    newest: u32,
-    /// An event at the start of the hour weighs 1.
-    weight: f64,
+    tables: BTreeMap<Set, Table>,
+    /// The hours of the latest block, which the next fold is likely to add to as well.
+    open: BTreeSet<Set>,
+    /// The sets whose sums began in an earlier fold.
+    taken_over: BTreeSet<Set>,
+    newest: Millis,
 }
 
 /// The sums of one hour.
 pub(crate) struct HourSums<'a> {
-    terms: &'a mut HashMap<Term, Sum>,
+    table: &'a mut Table,
+    hour: Hour,
+    newest: &'a mut Millis,
     half_lives_a_milli: f64,
 }
 
 impl HourSums<'_> {
-    /// Adds an event, and says whether it is the first of its term.
-    pub fn add(&mut self, entry: &Entry) -> bool {
-        let first = || (Term::from_slice(entry.term), Sum::default());
-        let (_, sum) = self.terms.raw_entry_mut().from_key(entry.term).or_insert_with(first);
-        sum.count += 1;
-        sum.newest = sum.newest.max(entry.millis);
-        sum.weight += (f64::from(entry.millis) * self.half_lives_a_milli).exp2();
-        sum.count == 1
+    /// Adds events, and gives `note` each one and whether it is the first of its term.
+    pub fn add(&mut self, entries: &[Entry], mut note: impl FnMut(&Entry, bool)) {
+        self.table.update(
+            entries,
+            |entry| entry.term,
+            |entry, sum| {
+                *self.newest = (self.hour.0 + Millis::from(entry.millis)).max(*self.newest);
+                sum.events += 1;
+                sum.weight += libm::exp2(f64::from(entry.millis) * self.half_lives_a_milli);
+                note(entry, sum.events == 1);
+            },
+        );
     }
-}
-
-/// One term's weight, and whole numbers that roughly order it among others.
-struct Decayed {
-    term: Term,
-    log_weight: f64,
-    count: u32,
-    newest: Millis,
 }
 
 impl Sums {
     pub fn new(rules: Rules) -> Self {
-        Self { rules, hours: BTreeMap::new() }
+        Self {
+            rules,
+            tables: BTreeMap::new(),
+            open: BTreeSet::new(),
+            taken_over: BTreeSet::new(),
+            newest: 0,
+        }
+    }
+
+    /// Takes over part of the tail that the fold before held back.
+    pub fn take_over(&mut self, set: Set, terms: Vec<(&str, Sum)>) {
+        self.taken_over.insert(set);
+        let table = self.tables.entry(set).or_default();
+        table.update(&terms, |(term, _)| term.as_bytes(), |&(_, held), sum| *sum = held);
+    }
+
+    pub fn begin_block(&mut self) {
+        self.open.clear();
     }
 
     pub fn of(&mut self, section: &Section) -> HourSums<'_> {
-        let terms = self.hours.entry(section.hour).or_default();
-        HourSums { terms, half_lives_a_milli: self.rules.half_lives(1) }
+        let set = Set::Hour(section.hour.0);
+        self.open.insert(set);
+        HourSums {
+            table: self.tables.entry(set).or_default(),
+            hour: section.hour,
+            newest: &mut self.newest,
+            half_lives_a_milli: self.rules.half_lives(1),
+        }
     }
 
     /// The time of the newest event, or 0.
     pub fn newest(&self) -> Millis {
-        self.hours.last_key_value().map_or(0, |(hour, terms)| {
-            hour.0 + Millis::from(terms.values().map(|sum| sum.newest).max().unwrap_or(0))
-        })
+        self.newest
     }
 
-    /// The writes, each nearly in its set's own order, which more than halves Redis's work. The
-    /// order rests on bytes and whole numbers alone, so every machine finds the same one.
-    pub fn into_writes(self, keys: &Keys) -> Vec<Write> {
-        let mut writes = Vec::new();
-        let mut decayed = Vec::with_capacity(self.hours.values().map(HashMap::len).sum());
-        for (hour, terms) in self.hours {
-            let mut terms: Vec<_> = terms.into_iter().collect();
-            terms.sort_unstable_by(|(a, _), (b, _)| by_bytes(a, b));
-            decayed.extend(terms.iter().map(|(term, sum)| Decayed {
-                term: term.clone(),
-                log_weight: self.rules.half_lives(hour.0) + sum.weight.log2(),
-                count: sum.count,
-                newest: hour.0 + Millis::from(sum.newest),
-            }));
-            let mut counts: Vec<_> =
-                terms.into_iter().map(|(term, sum)| (term, sum.count)).collect();
-            counts.sort_by_key(|&(_, count)| count);
-            let period = Period::Hour(hour);
-            let members = Members::Counts(counts);
-            writes.push(Write { key: keys.ranking(period), period: Some(period), members });
+    /// The writes. They hold back the tail of the sets that will be added to again, unless they
+    /// have over `hold` terms.
+    pub fn into_writes(mut self, keys: &Keys, hold: usize) -> Vec<Write> {
+        let mut decayed = self.tables.remove(&Set::Decayed).unwrap_or_default();
+        let mut sets = Vec::new();
+        for (set, table) in self.tables {
+            let mut terms = table.into_terms();
+            if let Set::Hour(start) = set {
+                decay(&mut terms, self.rules.half_lives(start), &mut decayed);
+            }
+            sets.push((set, terms));
         }
-        let members = Members::LogWeights(by_term(decayed));
-        writes.push(Write { key: keys.decayed(), period: None, members });
-        writes
+        sets.push((Set::Decayed, decayed.into_terms()));
+
+        self.open.insert(Set::Decayed);
+        let open = sets.iter().filter(|(set, _)| self.open.contains(set));
+        if open.map(|(_, terms)| terms.len()).sum::<usize>() > hold {
+            self.open.clear();
+        }
+        let (mut writes, mut tails) = (Vec::new(), Vec::new());
+        for (set, mut terms) in sets {
+            if self.open.contains(&set) {
+                let members = Members::Tail(set, split_off_tail(&mut terms));
+                tails.push(Write { key: keys.log("tail:next"), period: None, members });
+            }
+            writes.push(write(set, terms, self.taken_over.contains(&set), keys));
+        }
+        writes.into_iter().chain(tails).collect()
     }
+}
+
+/// Leaves the head. The tail lists the head's terms too, with nothing to add to them.
+fn split_off_tail(terms: &mut Terms) -> Terms {
+    let mut events: Vec<_> = terms.iter().map(|(_, sum)| Reverse(sum.events)).collect();
+    let rank = terms.len().div_ceil(TERMS_A_HEAD_TERM);
+    let most_in_tail = if rank < events.len() { events.select_nth_unstable(rank).1.0 } else { 0 };
+    let mut head = Vec::new();
+    for term in terms.iter_mut().filter(|(_, sum)| sum.events > most_in_tail) {
+        head.push(term.clone());
+        term.1 = Sum { is_written: true, ..Sum::default() };
+    }
+    terms.sort_unstable_by(|a, b| by_bytes(&a.0, &b.0));
+    std::mem::replace(terms, head)
+}
+
+/// Moves the weights of an hour that starts at `start` half-lives to the `decayed` set.
+fn decay(terms: &mut Terms, start: f64, decayed: &mut Table) {
+    let weighty: Vec<_> = terms.iter().filter(|(_, sum)| sum.weight > 0.0).collect();
+    decayed.update(
+        &weighty,
+        |(term, _)| term.as_bytes(),
+        |(_, sum), total| {
+            let weight = start + libm::log2(sum.weight);
+            total.weight = if total.events == 0 { weight } else { log_sum(total.weight, weight) };
+            total.events += sum.events;
+        },
+    );
+    terms.iter_mut().for_each(|(_, sum)| sum.weight = 0.0);
+}
+
+fn log_sum(a: f64, b: f64) -> f64 {
+    a.max(b) + libm::log2(1.0 + libm::exp2(-(a - b).abs()))
+}
+
+/// Best first: Redis then finds each new term's place at the very start of its set.
+fn write(set: Set, mut terms: Terms, is_taken_over: bool, keys: &Keys) -> Write {
+    terms.retain(|(_, sum)| sum.events > 0);
+    let (key, period, addition) = match set {
+        Set::Hour(start) => {
+            let period = Period::Hour(Hour(start));
+            (keys.ranking(period), Some(period), Addition::Sum)
+        }
+        Set::Decayed => (keys.decayed(), None, Addition::LogSum),
+    };
+    terms.sort_unstable_by(|(a, of_a), (b, of_b)| {
+        let by_score = addition.score(of_b).total_cmp(&addition.score(of_a));
+        of_b.is_written.cmp(&of_a.is_written).then(by_score).then_with(|| by_bytes(b, a))
+    });
+    Write { key, period, members: Members::Scores { terms, addition, is_taken_over } }
 }
 
 /// Byte order. The first eight bytes nearly always decide it, and without a call to `memcmp`.
-fn by_bytes(a: &[u8], b: &[u8]) -> Ordering {
-    match (a.first_chunk(), b.first_chunk()) {
+fn by_bytes(a: &str, b: &str) -> Ordering {
+    match (a.as_bytes().first_chunk(), b.as_bytes().first_chunk()) {
         (Some(&a), Some(&b)) if a != b => u64::from_be_bytes(a).cmp(&u64::from_be_bytes(b)),
         _ => a.cmp(b),
     }
-}
-
-/// Merges each term's hours.
-fn by_term(mut decayed: Vec<Decayed>) -> Vec<(Term, f64)> {
-    decayed.sort_by(|a, b| by_bytes(&a.term, &b.term));
-    decayed.dedup_by(|later, kept| {
-        let same = later.term == kept.term;
-        if same {
-            let (a, b) = (kept.log_weight, later.log_weight);
-            kept.log_weight = a.max(b) + (1.0 + (-(a - b).abs()).exp2()).log2();
-            kept.count += later.count;
-            kept.newest = later.newest;
-        }
-        same
-    });
-    decayed.sort_unstable_by(|a, b| {
-        (a.count, a.newest).cmp(&(b.count, b.newest)).then_with(|| a.term.cmp(&b.term))
-    });
-    decayed.into_iter().map(|decayed| (decayed.term, decayed.log_weight)).collect()
 }

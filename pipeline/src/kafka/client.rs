@@ -14,8 +14,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("fetch.wait.max.ms", "100"),
     // The default of a second leaves a fast consumer idle.
     ("fetch.queue.backoff.ms", "5"),
-    ("fetch.max.bytes", "4194304"),
-    ("queued.min.messages", "30000"),
+    // Partitions that do not fit in one fetch fall far behind the others.
+    ("fetch.max.bytes", "16777216"),
+    ("queued.min.messages", "10000"),
     ("queued.max.messages.kbytes", "16384"),
     ("reconnect.backoff.max.ms", "2000"),
     ("socket.keepalive.enable", "true"),

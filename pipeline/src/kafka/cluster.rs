@@ -117,7 +117,7 @@ impl Cluster {
     fn first_error(&self) -> Option<String> {
         let queue = Queue::main_of(&self.client)?;
         let mut first = None;
-        while let Some(mut event) = queue.poll(Duration::ZERO) {
+        while let Some(event) = queue.poll(Duration::ZERO) {
             if let Polled::Error { message, .. } = event.read() {
                 first.get_or_insert(message);
             }

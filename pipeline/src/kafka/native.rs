@@ -1,5 +1,5 @@
-//! The parts of librdkafka that the `rdkafka` crate does not reach: the topic and offset of an
-//! end-of-partition event, rebalances as plain events, topic ids, and cached watermarks.
+//! The parts of librdkafka that the `rdkafka` crate does not reach: records in batches, the topic
+//! and offset of a partition's end, rebalances as plain events, topic ids, and cached watermarks.
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, CString, c_char};
@@ -22,7 +22,7 @@ pub enum Polled<'a> {
     },
     /// There are no more records before `offset`, for now.
     End {
-        topic: CString,
+        topic: &'a CStr,
         number: i32,
         offset: u64,
     },
@@ -39,14 +39,17 @@ pub enum Polled<'a> {
     Other,
 }
 
+/// The most records that are taken from librdkafka at once.
+const MOST_MESSAGES: usize = 1_000;
+
 /// A queue of events. It cannot outlive its client.
 pub struct Queue<'a>(NonNull<c::rd_kafka_queue_t>, PhantomData<&'a BaseConsumer>);
 
-/// An event, which owns whatever [`Event::read`] lends.
+/// Anything but a record: a rebalance, an error or a line of the log.
 pub struct Event<'a>(NonNull<c::rd_kafka_event_t>, PhantomData<&'a BaseConsumer>);
 
 impl<'a> Queue<'a> {
-    /// The queue on which a group's member gets everything.
+    /// The queue on which a group's member gets its rebalances and errors.
     pub fn of(consumer: &'a BaseConsumer) -> Option<Self> {
         // SAFETY: the client is alive, and the reference that this returns is released on drop.
         Self::new(unsafe { c::rd_kafka_queue_get_consumer(consumer.client().native_ptr()) })
@@ -76,27 +79,85 @@ impl Drop for Queue<'_> {
     }
 }
 
+/// The records of some partitions, apart from the group's events so as to be taken in batches.
+pub struct Records<'a>(Queue<'a>);
+
+/// A record, a partition's end or its error. It owns whatever [`Message::read`] lends.
+pub struct Message<'a>(NonNull<c::rd_kafka_message_t>, PhantomData<&'a BaseConsumer>);
+
+impl<'a> Records<'a> {
+    /// Diverts `partitions`, which must be done before each time that they are assigned.
+    pub fn of(consumer: &'a BaseConsumer, partitions: &[(CString, i32)]) -> Option<Self> {
+        let client = consumer.client().native_ptr();
+        // SAFETY: the client and the names are alive, and each reference is released on drop.
+        unsafe {
+            let all = Queue::new(c::rd_kafka_queue_new(client))?;
+            for (topic, number) in partitions {
+                let own =
+                    Queue::new(c::rd_kafka_queue_get_partition(client, topic.as_ptr(), *number))?;
+                c::rd_kafka_queue_forward(own.0.as_ptr(), all.0.as_ptr());
+            }
+            Some(Self(all))
+        }
+    }
+
+    /// What comes within `timeout`, or less if that is much.
+    pub fn take(&self, timeout: Duration) -> Vec<Message<'a>> {
+        let mut taken = [std::ptr::null_mut(); MOST_MESSAGES];
+        let (queue, millis) = (self.0.0.as_ptr(), timeout.as_millis() as i32);
+        // SAFETY: the queue is alive, and `taken` has that much room. Each is released on drop.
+        let count = unsafe {
+            c::rd_kafka_consume_batch_queue(queue, millis, taken.as_mut_ptr(), taken.len())
+        };
+        let taken = taken.into_iter().take(count.try_into().unwrap_or(0));
+        taken.filter_map(NonNull::new).map(|message| Message(message, PhantomData)).collect()
+    }
+}
+
+impl Message<'_> {
+    pub fn read(&self) -> Polled<'_> {
+        // SAFETY: the message is alive, and so is all that it points to. A record and a partition's
+        // end always have their topic, and any other error has its text.
+        unsafe {
+            let message = self.0.as_ref();
+            let topic = || CStr::from_ptr(c::rd_kafka_topic_name(message.rkt));
+            let (number, offset) = (message.partition, message.offset.cast_unsigned());
+            match message.err {
+                Code::RD_KAFKA_RESP_ERR_NO_ERROR => Polled::Record {
+                    topic: topic(),
+                    number,
+                    offset,
+                    value: (!message.payload.is_null())
+                        .then(|| slice(message.payload.cast(), message.len)),
+                    stamp: c::rd_kafka_message_timestamp(message, std::ptr::null_mut()),
+                },
+                Code::RD_KAFKA_RESP_ERR__PARTITION_EOF => {
+                    Polled::End { topic: topic(), number, offset }
+                }
+                code => Polled::Error {
+                    code: code.into(),
+                    is_fatal: false,
+                    message: text(c::rd_kafka_message_errstr(message)),
+                },
+            }
+        }
+    }
+}
+
+impl Drop for Message<'_> {
+    fn drop(&mut self) {
+        // SAFETY: the message is ours, and nothing borrowed from it outlives it.
+        unsafe { c::rd_kafka_message_destroy(self.0.as_ptr()) }
+    }
+}
+
 impl Event<'_> {
-    /// What the event says. A record can be read from it only once.
-    pub fn read(&mut self) -> Polled<'_> {
+    pub fn read(&self) -> Polled<'static> {
         let event = self.0.as_ptr();
         // SAFETY: each accessor is called on the type of event that it is for. What they return
-        // lives as long as the event, but for the single partition, which is ours to destroy.
+        // lives as long as the event, and is copied.
         unsafe {
             match c::rd_kafka_event_type(event) {
-                c::RD_KAFKA_EVENT_FETCH => match c::rd_kafka_event_message_next(event).as_ref() {
-                    Some(message) if message.err == Code::RD_KAFKA_RESP_ERR_NO_ERROR => {
-                        Polled::Record {
-                            topic: CStr::from_ptr(c::rd_kafka_topic_name(message.rkt)),
-                            number: message.partition,
-                            offset: message.offset.cast_unsigned(),
-                            value: (!message.payload.is_null())
-                                .then(|| slice(message.payload.cast(), message.len)),
-                            stamp: c::rd_kafka_message_timestamp(message, std::ptr::null_mut()),
-                        }
-                    }
-                    _ => self.error(),
-                },
                 c::RD_KAFKA_EVENT_REBALANCE => match c::rd_kafka_event_error(event) {
                     Code::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS => {
                         let list = &*c::rd_kafka_event_topic_partition_list(event);
@@ -109,32 +170,12 @@ impl Event<'_> {
                     }
                     _ => Polled::Revoked,
                 },
-                c::RD_KAFKA_EVENT_ERROR
-                    if c::rd_kafka_event_error(event) == Code::RD_KAFKA_RESP_ERR__PARTITION_EOF =>
-                {
-                    let Some(at) = c::rd_kafka_event_topic_partition(event).as_mut() else {
-                        return Polled::Other;
-                    };
-                    let (topic, offset) =
-                        (CStr::from_ptr(at.topic).into(), at.offset.cast_unsigned());
-                    let end = Polled::End { topic, number: at.partition, offset };
-                    c::rd_kafka_topic_partition_destroy(at);
-                    end
-                }
-                c::RD_KAFKA_EVENT_ERROR => self.error(),
+                c::RD_KAFKA_EVENT_ERROR => Polled::Error {
+                    code: c::rd_kafka_event_error(event).into(),
+                    is_fatal: c::rd_kafka_event_error_is_fatal(event) != 0,
+                    message: text(c::rd_kafka_event_error_string(event)),
+                },
                 _ => Polled::Other,
-            }
-        }
-    }
-
-    fn error(&self) -> Polled<'static> {
-        let event = self.0.as_ptr();
-        // SAFETY: these accessors take any live event, and the string is never null.
-        unsafe {
-            Polled::Error {
-                code: c::rd_kafka_event_error(event).into(),
-                is_fatal: c::rd_kafka_event_error_is_fatal(event) != 0,
-                message: text(c::rd_kafka_event_error_string(event)),
             }
         }
     }

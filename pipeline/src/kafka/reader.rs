@@ -17,7 +17,7 @@ use tokio::runtime::Handle;
 
 use super::Changed;
 use super::cluster::{Place, TIMEOUT, list, partitions};
-use super::native::{self, Polled, Queue};
+use super::native::{self, Polled, Queue, Records};
 use crate::source::{Batcher, Intake, Outlet, now};
 
 /// How long a record waits for others to share its batch.
@@ -26,9 +26,6 @@ const IDLE_POLL: Duration = Duration::from_millis(10);
 
 /// Pausing throws away what has been fetched, so a short wait for Redis is simply sat out.
 const WAIT_BEFORE_PAUSING: Duration = Duration::from_secs(2);
-
-/// The records between two looks at the clock.
-const RECORDS_A_ROUND: usize = 256;
 
 /// With this many records waiting, throughput matters more than freshness.
 const BEHIND: u64 = 50_000;
@@ -109,14 +106,22 @@ impl Reader {
     fn keep_polling(&mut self, outlet: &Outlet) -> Result<()> {
         let consumer = self.consumer.clone();
         let queue = Queue::of(&consumer).context("the consumer has no group")?;
+        let divert =
+            |partitions: &[_]| Records::of(&consumer, partitions).context("no such partition");
+        let mut records = divert(&[])?;
         while !outlet.is_closed() {
             self.decoder.set_clock(now());
-            let events = (0..RECORDS_A_ROUND)
-                .map_while(|n| queue.poll(if n == 0 { IDLE_POLL } else { Duration::ZERO }));
-            for mut event in events {
+            for message in records.take(IDLE_POLL) {
+                self.handle(message.read())?;
+            }
+            while let Some(event) = queue.poll(Duration::ZERO) {
                 self.handle(event.read())?;
             }
-            self.take_offer()?;
+            if let Some(offered) = &self.offered {
+                // A new queue, so that no record of an earlier assignment can be taken for the next.
+                records = divert(offered)?;
+                self.take_offer()?;
+            }
             if self.batcher.is_full() || self.last_batch.elapsed() >= LINGER {
                 self.hand_over(outlet)?;
             }
@@ -137,7 +142,7 @@ impl Reader {
                 self.batcher.lane(lane).advance(offset + 1);
             }
             Polled::End { topic, number, offset } => {
-                if let Some(lane) = self.lane(&topic, number) {
+                if let Some(lane) = self.lane(topic, number) {
                     self.batcher.lane(lane).advance(offset);
                 }
             }

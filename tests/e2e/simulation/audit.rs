@@ -58,6 +58,8 @@ pub fn at_the_end(server: &Server, stream: &Stream) -> Result<()> {
     ensure!(listed == rejected, "{listed} rejects are listed, of {rejected}");
     let unfolded: u64 = server.query(redis::cmd("XLEN").arg(key("log:events")));
     ensure!(unfolded == 0, "{unfolded} blocks are left unfolded");
+    let left: Vec<String> = server.query(redis::cmd("KEYS").arg(key("log:tail*")));
+    ensure!(left.is_empty(), "{left:?} are left");
     slices(server)
 }
 

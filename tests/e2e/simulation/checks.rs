@@ -11,11 +11,12 @@ use super::schedule::{self, in_virtual_time, open};
 use super::server::{Omission, Server};
 use super::stream::Stream;
 
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     "log/append.lua",
     "log/job.lua",
     "fold/write_scores.lua",
     "fold/write_uniques.lua",
+    "fold/write_tail.lua",
     "fold/finish.lua",
     "dedup/write_sets.lua",
     "dedup/publish.lua",
@@ -82,5 +83,5 @@ fn leaving_out_any_one_check_of_a_script_is_noticed() {
             checks += 1;
         }
     }
-    assert_eq!(checks, 12);
+    assert_eq!(checks, 13);
 }

@@ -55,6 +55,8 @@ pub fn run(server: &Arc<Server>, seed: u64) -> Result<u64> {
         page_bytes: [1, 10_000][dice.below(2)],
         tick: Duration::from_millis(100),
         fold_delay: Duration::from_millis(500),
+        tail_terms: [8, 1_000][dice.below(2)],
+        tail_delay: Duration::from_secs(2),
         lease: Duration::from_secs(3_600),
     };
     let world =
@@ -175,7 +177,7 @@ async fn read(world: &World, namespace: &Namespace, numbers: &[usize]) -> Result
                     .push(stream.span(*number, std::mem::replace(&mut offsets.start, end)..end));
             }
             unread.retain(|(_, offsets)| !offsets.is_empty());
-            batch.behind = dice.one_in(4);
+            batch.behind = dice.one_in(3);
             _ = outlet.send(Ok(std::mem::take(&mut batch))).await;
             sleep(dice.millis(60)).await;
         }
