@@ -8,10 +8,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use hotsieve_schemas::block;
-use hotsieve_schemas::{Counters, Covered, Digest, Millis, Outcome, Partition, Skip, Span};
+use hotsieve_schemas::block::{self, Block};
+use hotsieve_schemas::{
+    BoardName, Counters, Covered, Digest, Event, Millis, OTHER_SEGMENTS, Outcome, Partition, Skip,
+    Span,
+};
 use tokio::time::Instant;
 
+use crate::catalogue::{Boards, Catalogue};
 use crate::dedup::{Sealed, Sieve};
 use crate::keeper::Alarm;
 use crate::log::{Entry, Intent, Log};
@@ -39,6 +43,7 @@ pub struct Appender {
     namespace: Namespace,
     log: Log,
     sieve: Sieve,
+    catalogue: Catalogue,
     alarm: Arc<Alarm>,
     /// What the source has read or passed over, and will not bring again.
     relied_on: BTreeMap<Partition, Covered>,
@@ -58,6 +63,7 @@ impl Appender {
             log: Log::new(namespace.clone()),
             namespace,
             sieve: Sieve::default(),
+            catalogue: Catalogue::default(),
             alarm: keeper.alarm(),
             relied_on: BTreeMap::new(),
             covered: HashMap::new(),
@@ -73,20 +79,22 @@ impl Appender {
     /// appender and read again from what is covered.
     pub async fn append(&mut self, batch: &Batch) -> Result<Counters> {
         self.expect(batch);
-        let ids: Vec<Digest> =
-            batch.spans.iter().flat_map(Span::events).filter_map(|e| e.id).collect();
         // Probing comes before the look at the log, to leave others less time to get in between.
+        let (mut boards, mut ids) = self.plan(batch);
         let mut found = self.sieve.find_sealed(&self.namespace, &ids).await?;
         let mut refusals = 0;
         loop {
             if !self.is_alone || found.is_none() {
                 self.await_turn(if refusals < 2 { Intent::Append } else { Intent::Insist }).await?;
             }
+            if boards.catalogue != self.catalogue.token {
+                ((boards, ids), found) = (self.plan(batch), None);
+            }
             if !found.as_ref().is_some_and(|sealed| self.sieve.is_current(sealed)) {
                 found = self.sieve.find_sealed(&self.namespace, &ids).await?;
             }
             let Some(sealed) = &found else { continue };
-            match self.try_append(batch, sealed).await {
+            match self.try_append(batch, &boards, sealed).await {
                 Ok(Some(counters)) => return Ok(counters),
                 Ok(None) => refusals += 1,
                 Err(Error::Full) => self.await_memory().await,
@@ -113,6 +121,15 @@ impl Appender {
             self.relied_on.entry(partition.clone()).or_default();
             self.is_alone &= self.covered.contains_key(partition);
         }
+    }
+
+    /// The boards that `batch` goes to, and the ids to look for.
+    fn plan<'a>(&self, batch: &'a Batch) -> (Boards<'a>, Vec<Digest>) {
+        let events = || batch.spans.iter().flat_map(Span::events);
+        let boards = Boards::of(&self.namespace, &self.catalogue, events());
+        let mut ids = Vec::with_capacity(batch.spans.iter().map(|span| span.records.len()).sum());
+        events().for_each(|event| boards.collect_ids(event, &mut ids));
+        (boards, ids)
     }
 
     async fn await_turn(&mut self, intent: Intent) -> Result<()> {
@@ -147,12 +164,20 @@ impl Appender {
                 return Err(Error::Rewound);
             }
         }
+        if news.catalogue != self.catalogue.token {
+            self.catalogue = Catalogue::read(&self.namespace).await?;
+        }
         (self.covered, self.kept_from) = (news.covered, news.kept_from);
         Ok(news.may_append)
     }
 
-    async fn try_append(&mut self, batch: &Batch, sealed: &Sealed) -> Result<Option<Counters>> {
-        let (entry, skips) = self.keep_fresh(batch, sealed);
+    async fn try_append<'a>(
+        &mut self,
+        batch: &'a Batch,
+        boards: &'a Boards<'a>,
+        sealed: &Sealed,
+    ) -> Result<Option<Counters>> {
+        let (entry, skips) = self.keep_fresh(batch, boards, sealed);
         if entry.covered.is_empty() {
             self.check().await?;
             let is_covered =
@@ -168,7 +193,9 @@ impl Appender {
             }
             self.covered
                 .extend(entry.covered.into_iter().map(|(p, (_, after))| (p.clone(), after)));
+            self.is_alone &= boards.new.is_empty();
             record_metrics(entry.counters, &skips);
+            warn_of_overflow(&boards.new);
         }
         for span in &batch.spans {
             self.relied_on.entry(span.partition.clone()).or_default().insert(span.offsets.clone());
@@ -177,8 +204,18 @@ impl Appender {
     }
 
     /// The block of what is neither covered nor a duplicate, and why its skipped records are.
-    fn keep_fresh<'a>(&mut self, batch: &'a Batch, sealed: &Sealed) -> (Entry<'a>, Vec<Skip>) {
-        let mut entry = Entry { behind: batch.behind, ..Entry::default() };
+    fn keep_fresh<'a>(
+        &mut self,
+        batch: &'a Batch,
+        boards: &'a Boards<'a>,
+        sealed: &Sealed,
+    ) -> (Entry<'a>, Vec<Skip>) {
+        let mut entry = Entry {
+            catalogue: &boards.catalogue,
+            new_segments: &boards.new,
+            behind: batch.behind,
+            ..Entry::default()
+        };
         let (mut events, mut skips) = (Vec::new(), Vec::new());
         for span in &batch.spans {
             let before = &self.covered[&span.partition];
@@ -195,6 +232,9 @@ impl Appender {
                     Outcome::Event(event) if event.time < self.kept_from => {
                         skips.push(Skip::Expired)
                     }
+                    Outcome::Event(event) if self.catalogue.forgotten.contains(&event.term) => {
+                        skips.push(Skip::Forgotten)
+                    }
                     Outcome::Event(event) => events.push(event),
                 }
             }
@@ -202,15 +242,49 @@ impl Appender {
             entry.times.extend(span.time.map(|time| (span.partition.as_str(), time.to_string())));
         }
         let candidates = events.len();
-        self.sieve.admit(&mut events, sealed);
+        entry.block = self.pack(&mut events, boards, sealed);
         entry.counters.counted = events.len() as u64;
         entry.counters.duplicates = (candidates - events.len()) as u64;
         entry.counters.rejected = entry.rejects.len() as u64;
         entry.counters.skipped = skips.len() as u64;
-        let mut block = block::Builder::new(self.namespace.rules().calendar());
-        events.into_iter().for_each(|event| block.push(event));
-        entry.block = block.finish();
         (entry, skips)
+    }
+
+    /// Leaves the `events` that are fresh, and gives their block.
+    fn pack<'a>(
+        &mut self,
+        events: &mut Vec<&'a Event>,
+        boards: &Boards<'a>,
+        sealed: &Sealed,
+    ) -> Block {
+        let mut ids = Vec::with_capacity(events.len());
+        let mut is_fresh = |id: Option<Digest>| {
+            id.is_none_or(|id| self.sieve.admit(id, sealed).then(|| ids.push(id)).is_some())
+        };
+        events.retain(|event| is_fresh(event.id));
+        let mut block = block::Builder::new(self.namespace.rules().calendar());
+        for event in events.iter() {
+            let mut packing = block.event(event.time, event.user);
+            for mark in event
+                .marks
+                .iter()
+                .filter(|mark| !self.catalogue.forgotten.contains(mark.term(event)))
+            {
+                for (board, _) in boards.of_mark(mark).filter(|&(_, id)| is_fresh(id)) {
+                    packing.entry(board, mark.term(event), mark.weight);
+                }
+            }
+        }
+        block.finish(ids, &boards.names)
+    }
+}
+
+fn warn_of_overflow(new: &[BoardName]) {
+    for board in new.iter().filter(|board| board.segment().as_deref() == Some(OTHER_SEGMENTS)) {
+        tracing::warn!(
+            "ranking {:?} counts some segments together, as {OTHER_SEGMENTS:?}; see `hotsieve segments`",
+            board.ranking()
+        );
     }
 }
 

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use hotsieve_schemas::{Counters, Millis, Period, Reject, Unique};
+use hotsieve_schemas::{BoardName, Counters, Millis, OTHER_SEGMENTS, Ranking, Reject, Unique};
 use serde::Serialize;
 
 use crate::connection::command;
 use crate::dedup::Slice;
+use crate::periods::ALL_TIME;
 use crate::{Error, Gap, Memory, Namespace, Result};
-
-/// Later than any event.
-const END_OF_TIME: Millis = 1 << 48;
 
 /// How many of a slice's SETs are measured; they are all alike.
 const SETS_MEASURED: u32 = 32;
@@ -30,6 +28,8 @@ pub struct Status {
     pub partitions: Vec<Lag>,
     /// Offsets that were lost to Kafka's retention.
     pub gaps: Vec<Gap>,
+    /// Each ranking that has segments.
+    pub segments: Vec<SegmentUse>,
     /// The namespace's memory.
     pub memory: MemoryByPart,
     /// The server's memory.
@@ -45,6 +45,19 @@ pub struct Lag {
     pub position: u64,
     /// The offsets from there to the end that a worker last saw.
     pub lag: u64,
+}
+
+/// How much of its cap on segments a ranking has used.
+#[derive(Clone, Debug, Serialize)]
+pub struct SegmentUse {
+    /// The ranking's name.
+    pub ranking: String,
+    /// The values that have a board of their own.
+    pub used: usize,
+    /// How many may have one.
+    pub cap: usize,
+    /// Whether others have had to share one.
+    pub overflowed: bool,
 }
 
 /// Bytes in Redis, as `MEMORY USAGE` estimates them.
@@ -88,15 +101,17 @@ impl Namespace {
     pub async fn status(&self) -> Result<Status> {
         let keys = &self.keys;
         let progress = self.progress().await?;
-        let all = self.periods(0..END_OF_TIME).await?;
-        let hours = all.hours.into_iter().map(Period::Hour);
-        let periods: Vec<_> = hours.chain(all.days.into_iter().map(Period::Day)).collect();
-        let rankings = periods.iter().map(|&period| keys.ranking(period)).chain([keys.decayed()]);
-        let uniques =
-            periods.iter().flat_map(|&period| Unique::ALL.map(|u| keys.uniques(u, period)));
+        let (all, boards) = (self.periods(ALL_TIME).await?, self.boards().await?);
+        let mut rankings: Vec<_> = boards.iter().map(|board| keys.decayed(board)).collect();
+        for period in all.all() {
+            rankings.extend(
+                self.totals(period).await?.iter().map(|(board, _)| keys.counts(board, period)),
+            );
+        }
+        let uniques = all.all().flat_map(|period| Unique::ALL.map(|u| keys.uniques(u, period)));
         let memory = MemoryByPart {
             dedup: self.dedup_bytes().await?,
-            rankings: self.bytes(rankings.collect()).await?,
+            rankings: self.bytes(rankings).await?,
             uniques: self.bytes(uniques.collect()).await?,
             log: self
                 .bytes(["events", "tail", "ids", "heads"].map(|part| keys.log(part)).into())
@@ -110,14 +125,35 @@ impl Namespace {
         });
         Ok(Status {
             counters: self.counters().await?,
-            newest: all.newest,
+            newest: all.horizons.newest,
             stream_time: progress.stream_time,
             unfolded_blocks: progress.unfolded_blocks,
             partitions: lags.collect(),
             gaps: self.gaps().await?,
+            segments: self.segment_use(&boards),
             memory,
             redis: self.redis.memory().await?,
         })
+    }
+
+    fn segment_use(&self, boards: &[BoardName]) -> Vec<SegmentUse> {
+        let segmented =
+            self.rules().rankings.iter().filter(|(_, ranking)| ranking.segment.is_some());
+        let use_of = |(name, ranking): (&str, &Ranking)| {
+            let segments = boards
+                .iter()
+                .filter(|board| board.ranking() == name)
+                .filter_map(BoardName::segment);
+            let (others, own): (Vec<_>, Vec<_>) =
+                segments.partition(|value| value == OTHER_SEGMENTS);
+            SegmentUse {
+                ranking: name.into(),
+                used: own.len(),
+                cap: ranking.segment_cap(),
+                overflowed: !others.is_empty(),
+            }
+        };
+        segmented.map(use_of).collect()
     }
 
     async fn dedup_bytes(&self) -> Result<u64> {

@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use hotsieve_schemas::block::Section;
-use hotsieve_schemas::{Day, Digest, DigestKey, Hour, Keys, Period, Unique, Window};
+use hotsieve_schemas::{Day, Digest, Hour, Period, Unique, Window};
 
 use crate::connection::command;
-use crate::fold::{Members, Write};
+use crate::fold::Write;
+use crate::query::View;
 use crate::{Namespace, Result, Scope};
 
 const REGISTERS: usize = 1 << 14;
@@ -30,30 +31,31 @@ pub struct Uniques {
 impl Namespace {
     /// The distinct users and terms of `window`.
     pub async fn uniques(&self, window: Window) -> Result<Uniques> {
-        loop {
-            let view = self.view(window).await?;
+        let count = async |view: View| {
             // Folds write to a day's HyperLogLogs too, so those of its hours add nothing.
-            let days = view.days.iter().copied().map(Period::Day);
-            let periods: Vec<_> =
-                days.chain(view.loose_hours.iter().copied().map(Period::Hour)).collect();
+            let days = view.parts.chunk_by(|a, b| a.day == b.day);
+            let parts = days.flat_map(|parts| {
+                if let Period::Day(_) = parts[0].period { &parts[..1] } else { parts }
+            });
+            let periods: Vec<_> = parts.map(|part| part.period).collect();
             let count = |unique| {
                 let keys: Vec<_> = periods.iter().map(|&p| self.keys.uniques(unique, p)).collect();
                 command!("PFCOUNT", keys)
             };
-            let (users, terms) = match periods[..] {
-                [] => (0, 0),
-                _ => self.redis.calls(Unique::ALL.map(count)).await?,
-            };
-            if self.is_undisturbed(&view).await? {
-                return Ok(Uniques { scope: view.scope, users, terms });
+            if periods.is_empty() {
+                Ok((0, 0))
+            } else {
+                self.redis.calls(Unique::ALL.map(count)).await
             }
-        }
+        };
+        let (scope, (users, terms)) = self.ask(window, count).await?;
+        Ok(Uniques { scope, users, terms })
     }
 }
 
 /// The elements that decide a HyperLogLog.
 #[derive(Default)]
-struct Sketch {
+pub(crate) struct Sketch {
     /// By register, the rarest element and its rarity.
     rarest: HashMap<u16, (u8, Digest)>,
     /// The least that beats each register's element. A table this small stays in the cache, but
@@ -62,7 +64,7 @@ struct Sketch {
 }
 
 impl Sketch {
-    fn add(&mut self, element: Digest) {
+    pub fn add(&mut self, element: Digest) {
         let hash = murmur_64a(element.cast_unsigned());
         let register = hash as usize % REGISTERS;
         let rarity = (hash / REGISTERS as u64).trailing_zeros() as u8;
@@ -97,53 +99,27 @@ fn murmur_64a(word: u64) -> u64 {
 }
 
 /// The sketches of a fold.
-pub(crate) struct Sketches {
-    key: DigestKey,
-    hours: BTreeMap<(Hour, Day), [Sketch; 2]>,
-}
-
-/// The sketches of one hour.
-pub(crate) struct HourSketches<'a> {
-    key: DigestKey,
-    users: &'a mut Sketch,
-    terms: &'a mut Sketch,
-}
-
-impl HourSketches<'_> {
-    pub fn add(&mut self, user: Option<Digest>, term: Option<&[u8]>) {
-        if let Some(user) = user {
-            self.users.add(user);
-        }
-        if let Some(term) = term {
-            self.terms.add(self.key.digest(term));
-        }
-    }
-}
+#[derive(Default)]
+pub(crate) struct Sketches(BTreeMap<(Hour, Day, Unique), Sketch>);
 
 impl Sketches {
-    pub fn new(key: DigestKey) -> Self {
-        Self { key, hours: BTreeMap::new() }
+    /// The sketch of the hour of `section`.
+    pub fn of(&mut self, section: &Section, unique: Unique) -> &mut Sketch {
+        self.0.entry((section.hour, section.day, unique)).or_default()
     }
 
-    pub fn of(&mut self, section: &Section) -> HourSketches<'_> {
-        let [users, terms] = self.hours.entry((section.hour, section.day)).or_default();
-        HourSketches { key: self.key, users, terms }
-    }
-
-    pub fn into_writes(self, keys: &Keys) -> Vec<Write> {
+    pub fn into_writes(self) -> Vec<Write> {
         let mut periods = BTreeMap::<_, Sketch>::new();
-        for ((hour, day), sketches) in self.hours {
-            for (unique, sketch) in Unique::ALL.into_iter().zip(sketches) {
-                for element in sketch.elements() {
-                    periods.entry((Period::Hour(hour), unique)).or_default().add(element);
-                    periods.entry((Period::Day(day), unique)).or_default().add(element);
-                }
+        for ((hour, day, unique), sketch) in self.0 {
+            for element in sketch.elements() {
+                periods.entry((Period::Hour(hour), unique)).or_default().add(element);
+                periods.entry((Period::Day(day), unique)).or_default().add(element);
             }
         }
-        let write = |((period, unique), sketch): (_, Sketch)| Write {
-            key: keys.uniques(unique, period),
-            period: Some(period),
-            members: Members::Elements(sketch.elements()),
+        let write = |((period, unique), sketch): (_, Sketch)| Write::Elements {
+            period,
+            unique,
+            elements: sketch.elements(),
         };
         periods.into_iter().map(write).collect()
     }

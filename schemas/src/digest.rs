@@ -22,10 +22,10 @@ impl DigestKey {
 
     /// The digest of a value and the digest before it. Chaining keeps the parts of a composite id
     /// apart, so `("ab", "c")` is not `("a", "bc")`.
-    pub fn chain(&self, before: Digest, value: &str) -> Digest {
+    pub fn chain(&self, before: Digest, value: impl AsRef<[u8]>) -> Digest {
         let mut hasher = self.hasher();
         hasher.write(&before.to_le_bytes());
-        hasher.write(value.as_bytes());
+        hasher.write(value.as_ref());
         hasher.finish().cast_signed()
     }
 

@@ -2,11 +2,12 @@
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::{Digest, Millis};
 
 /// One search, decoded and normalised.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     /// What its copies share; `None` when dedup by id is off.
     pub id: Option<Digest>,
@@ -16,10 +17,57 @@ pub struct Event {
     pub user: Option<Digest>,
     /// What they searched for.
     pub term: CompactString,
+    /// What it adds to each ranking that it counts in.
+    pub marks: Marks,
+}
+
+impl Event {
+    /// An event that counts once in a namespace whose only ranking is the usual one.
+    pub fn plain(id: Option<Digest>, time: Millis, user: Option<Digest>, term: &str) -> Self {
+        let marks = [Mark { ranking: 0, weight: 1.0, detail: None }].into();
+        Self { id, time, user, term: term.into(), marks }
+    }
+}
+
+/// An event's marks. The usual single one needs no allocation.
+pub type Marks = SmallVec<[Mark; 1]>;
+
+/// What an event adds to one ranking.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mark {
+    /// The ranking's place among the namespace's.
+    pub ranking: u8,
+    /// How much it adds.
+    pub weight: f64,
+    /// Absent if the ranking simply counts the event's term.
+    pub detail: Option<Box<Detail>>,
+}
+
+/// The parts of a mark that only some rankings have.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Detail {
+    /// What is ranked, in place of the event's term.
+    pub term: Option<CompactString>,
+    /// The event's segment.
+    pub segment: Option<CompactString>,
+    /// What all of a user's marks for this term share on one day, of which only the first counts.
+    pub once: Option<Digest>,
+}
+
+impl Mark {
+    /// What it ranks, given its `event`.
+    pub fn term<'a>(&'a self, event: &'a Event) -> &'a str {
+        self.detail.as_ref().and_then(|detail| detail.term.as_ref()).unwrap_or(&event.term)
+    }
+
+    /// Its segment, if the ranking has segments.
+    pub fn segment(&self) -> Option<&str> {
+        self.detail.as_ref()?.segment.as_deref()
+    }
 }
 
 /// What a record turned out to be.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Outcome {
     /// An event, which is counted unless it is a duplicate.
     Event(Event),
@@ -36,6 +84,10 @@ pub enum Skip {
     EmptyTerm,
     /// The term holds an e-mail address or a payment card number.
     Personal,
+    /// A condition of the mapping does not hold.
+    Filtered,
+    /// The term has been forgotten.
+    Forgotten,
     /// The Kafka record has no value.
     Tombstone,
     /// The event is older than all retention.
@@ -48,6 +100,8 @@ impl Skip {
         match self {
             Self::EmptyTerm => "empty_term",
             Self::Personal => "personal",
+            Self::Filtered => "filtered",
+            Self::Forgotten => "forgotten",
             Self::Tombstone => "tombstone",
             Self::Expired => "expired",
         }

@@ -1,10 +1,11 @@
 //! The name of every Redis key. `docs/reference.md` says what each holds.
 
+use std::ops::Range;
 use std::{fmt, str::FromStr};
 
 use chrono_tz::Tz;
 
-use crate::{Day, Hour, Invalid, limits, time};
+use crate::{BoardName, Calendar, Day, Hour, Invalid, Millis, limits, time};
 
 /// A namespace's name, which can neither reach into another's keys nor match a pattern.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,13 +15,18 @@ impl FromStr for NamespaceName {
     type Err = Invalid;
 
     fn from_str(name: &str) -> Result<Self, Invalid> {
-        let is_plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
-        if is_plain && (1..=limits::NAME_BYTES).contains(&name.len()) {
-            return Ok(Self(name.into()));
-        }
-        let most = limits::NAME_BYTES;
-        Err(Invalid(format!("a namespace's name is 1 to {most} letters, digits, '-', '_' or '.'")))
+        check_name("namespace", name).map(|()| Self(name.into()))
     }
+}
+
+/// Refuses a name that is not safe as part of a key.
+pub(crate) fn check_name(of: &str, name: &str) -> Result<(), Invalid> {
+    let is_plain = name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.".contains(&b));
+    if is_plain && (1..=limits::NAME_BYTES).contains(&name.len()) {
+        return Ok(());
+    }
+    let most = limits::NAME_BYTES;
+    Err(Invalid(format!("a {of}'s name is 1 to {most} letters, digits, '-', '_' or '.'")))
 }
 
 impl fmt::Display for NamespaceName {
@@ -36,6 +42,16 @@ pub enum Period {
     Hour(Hour),
     /// A day, named by its local date.
     Day(Day),
+}
+
+impl Period {
+    /// The times in it.
+    pub fn times(self, calendar: Calendar) -> Range<Millis> {
+        match self {
+            Self::Hour(hour) => calendar.hour_times(hour),
+            Self::Day(day) => calendar.day_times(day),
+        }
+    }
 }
 
 impl fmt::Display for Period {
@@ -75,14 +91,34 @@ impl Keys {
         Self { prefix: format!("hotsieve:{{{name}}}:") }
     }
 
-    /// A period's ranking: a sorted set of terms by count.
-    pub fn ranking(&self, period: Period) -> String {
-        self.key(format_args!("terms:{period}"))
+    /// A board in one period: a sorted set of terms by count.
+    pub fn counts(&self, board: &BoardName, period: Period) -> String {
+        self.key(format_args!("{}:{period}", board.as_str()))
     }
 
-    /// The decayed ranking: a sorted set of terms by `log2` of their weight.
-    pub fn decayed(&self) -> String {
-        self.key("terms:decayed")
+    /// A board's decayed set: a sorted set of terms by `log2` of their weight.
+    pub fn decayed(&self, board: &BoardName) -> String {
+        self.key(format_args!("{}:decayed", board.as_str()))
+    }
+
+    /// A hash from each board that has a set in `period` to the sum of its scores.
+    pub fn totals(&self, period: Period) -> String {
+        self.key(format_args!("boards:totals:{period}"))
+    }
+
+    /// A SET of the boards of segments.
+    pub fn segments(&self) -> String {
+        self.key("boards:segments")
+    }
+
+    /// A SET of the blocked terms and words.
+    pub fn blocked(&self) -> String {
+        self.key("blocked")
+    }
+
+    /// A SET of the digests of forgotten terms.
+    pub fn forgotten(&self) -> String {
+        self.key("forgotten")
     }
 
     /// A period's HyperLogLog.

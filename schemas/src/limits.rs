@@ -14,7 +14,25 @@ pub const PATH_PARTS: usize = 8;
 /// The longest term, before and after it is normalised.
 pub const TERM_BYTES: usize = 1024;
 
-/// The longest namespace name.
+/// The greatest weight of an event.
+pub const WEIGHT: f64 = 1e12;
+
+/// The most rankings in a namespace.
+pub const RANKINGS: usize = 32;
+
+/// The highest cap on a ranking's segments.
+pub const SEGMENTS: usize = 10_000;
+
+/// The longest value that gets a segment of its own.
+pub const SEGMENT_BYTES: usize = 256;
+
+/// The most blocked terms and words, and the most forgotten terms.
+pub const BLOCKED: usize = 20_000;
+
+/// The most steps in a term's history.
+pub const HISTORY_STEPS: usize = 10_000;
+
+/// The longest name of a namespace or a ranking.
 pub const NAME_BYTES: usize = 64;
 
 /// How far an event may be dated after its Kafka timestamp, or after the clock.

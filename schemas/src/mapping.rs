@@ -2,10 +2,12 @@
 
 use std::{fmt, str::FromStr};
 
-use crate::{Invalid, limits, time};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use crate::{Condition, Invalid, Rankings, limits, time};
 
 /// Dotted paths, of which the first that has a value is used: `user.id|anonymous_id`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, DeserializeFromStr, SerializeDisplay)]
 pub struct Field(pub(crate) Vec<String>);
 
 impl Field {
@@ -61,6 +63,10 @@ pub struct Mapping {
     pub user: Field,
     /// What they searched for.
     pub term: Field,
+    /// How many searches the event stands for, if not one.
+    pub weight: Option<Field>,
+    /// What must hold for a record to be an event.
+    pub filter: Vec<Condition>,
 }
 
 impl Default for Mapping {
@@ -71,14 +77,23 @@ impl Default for Mapping {
             time_format: None,
             user: Field::named("user_id"),
             term: Field::named("term"),
+            weight: None,
+            filter: Vec::new(),
         }
     }
 }
 
 impl Mapping {
-    /// Every path that the mapping reads, once each.
-    pub fn paths(&self) -> Vec<String> {
-        let fields = self.id.0.iter().chain([&self.time, &self.user, &self.term]);
+    /// Every path that the mapping and `rankings` read, once each and in order.
+    pub fn paths(&self, rankings: &Rankings) -> Vec<String> {
+        let fields = self
+            .id
+            .0
+            .iter()
+            .chain([&self.time, &self.user, &self.term])
+            .chain(&self.weight)
+            .chain(self.filter.iter().map(|condition| &condition.field))
+            .chain(rankings.iter().flat_map(|(_, ranking)| ranking.fields()));
         let mut paths: Vec<String> = fields.flat_map(|field| field.0.clone()).collect();
         paths.sort();
         paths.dedup();

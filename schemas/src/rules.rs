@@ -3,8 +3,8 @@
 use chrono_tz::Tz;
 use serde::{Deserialize, Serialize};
 
-use crate::Calendar;
 use crate::time::{self, DAY, HOUR, Millis};
+use crate::{Calendar, Rankings};
 
 /// Stored in the namespace when it is made. Changing a rule means filling a new namespace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,11 +14,13 @@ pub struct Rules {
     /// The time in which an event loses half its weight in the decayed ranking.
     #[serde(rename = "half_life_ms")]
     pub half_life: Millis,
+    /// What is ranked.
+    pub rankings: Rankings,
 }
 
 impl Default for Rules {
     fn default() -> Self {
-        Self { timezone: Tz::UTC, half_life: 6 * HOUR }
+        Self { timezone: Tz::UTC, half_life: 6 * HOUR, rankings: Rankings::default() }
     }
 }
 
@@ -42,7 +44,9 @@ impl Rules {
             ]
         };
         let differing = named(self).into_iter().zip(named(asked)).find(|(has, asked)| has != asked);
-        differing.map(|((flag, has), (_, asked))| format!("{flag} {has}, not {asked}"))
+        differing
+            .map(|((flag, has), (_, asked))| format!("{flag} {has}, not {asked}"))
+            .or_else(|| self.rankings.difference(&asked.rankings))
     }
 }
 

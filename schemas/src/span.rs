@@ -43,7 +43,7 @@ impl fmt::Display for Partition {
 }
 
 /// A decoded record and its offset.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Record {
     /// Where the record starts in its partition.
     pub offset: u64,
@@ -53,7 +53,7 @@ pub struct Record {
 
 /// All the records in a range of one partition's offsets. An offset without a record is a
 /// transaction marker, a compacted record, or the middle of a line.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Span {
     /// Where the records come from.
     pub partition: Partition,

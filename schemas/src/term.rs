@@ -19,6 +19,11 @@ pub fn normalise(text: &str) -> CompactString {
     term
 }
 
+/// The term that `text` counts as on a board that normalises its terms, or keeps them verbatim.
+pub fn spell(text: &str, is_verbatim: bool) -> CompactString {
+    if is_verbatim { text.trim().into() } else { normalise(text) }
+}
+
 fn rewrite(text: &str) -> CompactString {
     let nfkc = ComposingNormalizerBorrowed::new_nfkc();
     // Invisible characters go first, or one between a letter and its accent would keep them apart.
@@ -76,10 +81,10 @@ fn visible(text: &str) -> Cow<'_, str> {
 /// Whether a normalised term holds an e-mail address or a payment card number.
 pub fn is_personal(term: &str) -> bool {
     let digits = term.bytes().filter(u8::is_ascii_digit).count();
-    (term.contains('@') && holds_address(term)) || (digits >= 14 && holds_card_number(term))
+    holds_address(term) || (digits >= 14 && holds_card_number(term))
 }
 
-fn holds_address(term: &str) -> bool {
+pub(crate) fn holds_address(term: &str) -> bool {
     term.match_indices('@').any(|(at, _)| {
         let has_name = term[..at].ends_with(|c: char| c.is_alphanumeric() || "_-+.".contains(c));
         let mut after = term[at + 1..].split(|c: char| !c.is_alphanumeric() && !"-.".contains(c));

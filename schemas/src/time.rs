@@ -153,7 +153,8 @@ pub(crate) fn midnight(zone: Tz, date: NaiveDate) -> Millis {
     local(zone, date.and_time(NaiveTime::MIN))
 }
 
-pub(crate) fn in_zone(zone: Tz, time: Millis) -> DateTime<Tz> {
+/// `time` on the clocks of `zone`.
+pub fn in_zone(zone: Tz, time: Millis) -> DateTime<Tz> {
     DateTime::from_timestamp_millis(time).unwrap_or_default().with_timezone(&zone)
 }
 

@@ -24,7 +24,7 @@ macro_rules! scripts {
 scripts! {
     Create = "namespace/create.lua";
     Sync = "log/sync.lua" + "log/head.lua" + "log/turn.lua";
-    Append = "log/append.lua" + "log/turn.lua";
+    Append = "log/append.lua" + "log/turn.lua" + "namespace/change.lua";
     Claim = "log/claim.lua";
     WriteScores = "fold/write_scores.lua" + "log/job.lua";
     WriteUniques = "fold/write_uniques.lua" + "log/job.lua";
@@ -32,15 +32,19 @@ scripts! {
     FinishFold = "fold/finish.lua" + "log/job.lua";
     Confirm = "dedup/confirm.lua";
     WriteSets = "dedup/write_sets.lua" + "log/job.lua";
-    Publish = "dedup/publish.lua" + "log/job.lua" + "dedup/slices.lua";
+    Publish = "dedup/publish.lua" + "log/job.lua" + "namespace/change.lua";
     Progress = "progress/read.lua";
     SetOrigins = "progress/set_origins.lua";
     Note = "progress/note.lua";
-    Scope = "scope.lua";
+    Catalogue = "catalogue/read.lua";
+    List = "moderation/list.lua" + "namespace/change.lua";
+    Erase = "moderation/erase.lua";
+    Periods = "periods.lua";
     Advance = "retention/advance.lua" + "log/head.lua";
-    ExpireSlices = "retention/expire_slices.lua" + "dedup/slices.lua";
+    ExpireSlices = "retention/expire_slices.lua" + "namespace/change.lua";
     RemoveSets = "retention/remove_sets.lua";
-    RemovePeriod = "retention/remove_period.lua";
+    RemoveBoard = "retention/remove_board.lua";
+    ClosePeriod = "retention/close_period.lua";
     MoveHour = "retention/move_hour.lua";
     Prune = "retention/prune.lua";
 }

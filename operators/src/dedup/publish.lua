@@ -14,7 +14,7 @@ if count ~= '0' then
   local since = math.max(newest, redis.call('HGET', state, 'stream_time') or 0)
   redis.call('SET', filter, bytes)
   redis.call('HSET', slices, token, string.format('%s %s %.0f', count, newest, since))
-  note_change(state, '+' .. token)
+  note_change(state, 'slices', '+' .. token)
 end
 
 local done, through = unpack(redis.call('HMGET', job, 'done', 'through'))

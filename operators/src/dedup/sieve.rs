@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use hashbrown::HashSet;
-use hotsieve_schemas::{Digest, Event, block};
+use hotsieve_schemas::{Digest, block};
 
 use super::filter::BLOCK_BYTES;
 use super::{Filter, Filters, Slice};
@@ -128,12 +128,9 @@ impl Sieve {
         sealed.slices_token == self.slices_token
     }
 
-    /// Leaves the `events` that are fresh, and remembers their ids until [`Self::settle`].
-    pub fn admit(&mut self, events: &mut Vec<&Event>, sealed: &Sealed) {
-        self.unsealed.reserve(events.len());
-        events.retain(|event| {
-            event.id.is_none_or(|id| !sealed.ids.contains(&id) && self.unsealed.insert(id))
-        });
+    /// Says whether `id` is fresh, and if so remembers it until [`Self::settle`].
+    pub fn admit(&mut self, id: Digest, sealed: &Sealed) -> bool {
+        !sealed.ids.contains(&id) && self.unsealed.insert(id)
     }
 
     /// Keeps the `admitted` ids if their block made a new `head`, and forgets them if not.

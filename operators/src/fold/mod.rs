@@ -6,10 +6,11 @@ mod write;
 
 use std::collections::BTreeMap;
 
-use hotsieve_schemas::block;
+use hotsieve_schemas::block::{self, Content, Section};
+use hotsieve_schemas::{DigestKey, TERMS, Unique};
 
 pub(crate) use pace::Pace;
-pub(crate) use write::{Addition, Members, Write};
+pub(crate) use write::Write;
 
 use crate::connection::Script;
 use crate::keeper::compute;
@@ -22,21 +23,15 @@ use crate::{Error, Result};
 pub(crate) async fn fold(job: Job) -> Result<bool> {
     let namespace = job.namespace.clone();
     let mut sums = Sums::new(namespace.rules().clone());
-    let mut sketches = Sketches::new(namespace.digest_key());
+    let mut sketches = Sketches::default();
     if !tail::read(&job, &mut sums).await? {
         return Ok(false);
     }
     let mut covered = BTreeMap::<String, String>::new();
     let read = job.read(|events, covered_after| {
         sums.begin_block();
-        for section in block::sections(events) {
-            let section = section.map_err(Error::damaged)?;
-            let (mut sums, mut sketches) = (sums.of(&section), sketches.of(&section));
-            let entries: Vec<_> =
-                section.entries().collect::<Result<_, _>>().map_err(Error::damaged)?;
-            sums.add(&entries, |entry, is_new| {
-                sketches.add(entry.user, is_new.then_some(entry.term))
-            });
+        for section in block::sections(events).map_err(Error::damaged)? {
+            add(&section, &mut sums, &mut sketches, namespace.digest_key());
         }
         covered.append(&mut serde_json::from_str(covered_after).map_err(Error::damaged)?);
         Ok(())
@@ -47,7 +42,7 @@ pub(crate) async fn fold(job: Job) -> Result<bool> {
 
     let newest = sums.newest();
     let keys = &namespace.keys;
-    let writes = compute(|| [sums.into_writes(keys, job.hold), sketches.into_writes(keys)]);
+    let writes = compute(|| [sketches.into_writes(), sums.into_writes(job.hold)]);
     let writes: Vec<Write> = writes.into_iter().flatten().collect();
     let end: usize = writes.iter().map(Write::len).sum();
     let keys = [job.stream(), keys.state(), keys.partitions("folded")];
@@ -56,4 +51,19 @@ pub(crate) async fn fold(job: Job) -> Result<bool> {
         .chain(["tail", "tail:next", "tail:covered", "known"].map(|part| namespace.keys.log(part)));
     let finish = job.step(Script::FinishFold, end..end, keys, (newest, &covered));
     job.apply(write::steps(&job, &writes).chain([Step { call: finish, members: 0 }])).await
+}
+
+fn add(section: &Section, sums: &mut Sums, sketches: &mut Sketches, key: DigestKey) {
+    match &section.content {
+        Content::Users(users) => {
+            let sketch = sketches.of(section, Unique::Users);
+            users.iter().for_each(|&user| sketch.add(user));
+        }
+        Content::Entries(board, entries) => {
+            let mut sketch = (board.as_str() == TERMS).then(|| sketches.of(section, Unique::Terms));
+            sums.add(board, section, entries, |new_term| {
+                sketch.iter_mut().for_each(|sketch| sketch.add(key.digest(new_term)));
+            });
+        }
+    }
 }

@@ -12,7 +12,7 @@ use crate::ranking::{Set, Sum, Sums};
 use crate::{Error, Result};
 
 /// One item of the list that holds the tail.
-pub(super) fn pack(set: Set, terms: &[(CompactString, Sum)]) -> Vec<u8> {
+pub(super) fn pack(set: &Set, terms: &[(CompactString, Sum)]) -> Vec<u8> {
     postcard::to_stdvec(&(set, terms)).expect("numbers and text always serialise")
 }
 

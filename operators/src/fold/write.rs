@@ -3,110 +3,103 @@
 use std::ops::Range;
 
 use compact_str::CompactString;
-use hotsieve_schemas::{Digest, Period};
+use hotsieve_schemas::{Digest, Period, Unique};
 use redis::Cmd;
 
 use super::tail;
 use crate::connection::Script;
 use crate::log::{Job, Step};
+use crate::periods::Listing;
 use crate::ranking::{Set, Sum, Terms};
-use crate::scope::Listing;
 
 /// Storing this many terms of the tail costs Redis about as much as writing one to a set.
 const TAIL_TERMS_A_MEMBER: usize = 32;
 
-/// Everything that a fold adds to one key.
-pub(crate) struct Write {
-    pub key: String,
-    /// The period whose expiry removes the key.
-    pub period: Option<Period>,
-    pub members: Members,
-}
-
-/// What is added to a key. No member appears twice.
-pub(crate) enum Members {
-    /// Sums to add to scores. If they were taken over from the fold before, each says whether its
-    /// term has been written since they began.
-    Scores { terms: Terms, addition: Addition, is_taken_over: bool },
+/// Everything that a fold adds to one key. No member appears twice.
+pub(crate) enum Write {
+    Scores {
+        set: Set,
+        terms: Terms,
+        /// If the sums began in an earlier fold: how many of the terms, the first, have been
+        /// written since then.
+        rewritten: Option<usize>,
+    },
     /// Elements of a HyperLogLog.
-    Elements(Vec<Digest>),
+    Elements { period: Period, unique: Unique, elements: Vec<Digest> },
     /// Sums that are held back for the next fold.
-    Tail(Set, Terms),
-}
-
-/// How the scores of a set add up.
-#[derive(Clone, Copy)]
-pub(crate) enum Addition {
-    /// They are counts.
-    Sum,
-    /// They are `log2` of weights.
-    LogSum,
-}
-
-impl Addition {
-    pub fn score(self, sum: &Sum) -> f64 {
-        match self {
-            Self::Sum => sum.events.into(),
-            Self::LogSum => sum.weight,
-        }
-    }
-
-    /// Gives `call` this addition's name, then scores and terms in the order that `ZADD` takes them.
-    fn add_scores(self, call: &mut Cmd, terms: &[(CompactString, Sum)]) {
-        call.arg(if let Self::Sum = self { "sum" } else { "log_sum" });
-        for (term, sum) in terms {
-            match self {
-                Self::Sum => call.arg(sum.events),
-                Self::LogSum => call.arg(sum.weight),
-            };
-            call.arg(term.as_str());
-        }
-    }
+    Tail { set: Set, terms: Terms },
 }
 
 impl Write {
     pub fn len(&self) -> usize {
-        match &self.members {
-            Members::Scores { terms, .. } | Members::Tail(_, terms) => terms.len(),
-            Members::Elements(elements) => elements.len(),
+        match self {
+            Self::Scores { terms, .. } | Self::Tail { terms, .. } => terms.len(),
+            Self::Elements { elements, .. } => elements.len(),
         }
     }
 
     /// The call that writes `members`, where the job has `before` writes before this key's.
     fn call(&self, job: &Job, before: usize, members: Range<usize>) -> Cmd {
-        let keys = &job.namespace.keys;
-        let (index, listing) = self
-            .period
-            .map(|period| Listing::of(period, keys))
-            .map(|Listing { index, rank, name }| (index, (rank, name)))
-            .unzip();
-        let step = |script, known: Option<String>| {
-            let keys = [self.key.clone()].into_iter().chain(known).chain(index);
-            job.step(script, before + members.start..before + members.end, keys, None::<&str>)
-        };
-        let mut call;
-        match &self.members {
-            Members::Scores { terms, addition, is_taken_over } => {
-                let terms = &terms[members.clone()];
-                let is_unwritten = terms.iter().all(|(_, sum)| !sum.is_written);
-                call = step(Script::WriteScores, Some(keys.log("known")));
-                call.arg(listing.unwrap_or_default()).arg((is_taken_over, is_unwritten));
-                addition.add_scores(&mut call, terms);
+        let (keys, cursor) = (&job.namespace.keys, before + members.start..before + members.end);
+        match self {
+            Self::Scores { set, terms, rewritten } => {
+                let is_unwritten = members.start >= rewritten.unwrap_or(0);
+                scores(job, cursor, set, &terms[members], (rewritten.is_some(), is_unwritten))
             }
-            Members::Elements(elements) => {
-                call = step(Script::WriteUniques, None);
-                call.arg(listing);
-                for element in &elements[members] {
-                    call.arg(&element.to_le_bytes()[..]);
-                }
+            Self::Elements { period, unique, elements } => {
+                let Listing { index, rank, name } = Listing::of(*period, keys);
+                let mut call = job.step(
+                    Script::WriteUniques,
+                    cursor,
+                    [keys.uniques(*unique, *period), index],
+                    (rank, name),
+                );
+                elements[members]
+                    .iter()
+                    .for_each(|element| _ = call.arg(&element.to_le_bytes()[..]));
+                call
             }
-            Members::Tail(set, terms) => {
-                call = step(Script::WriteTail, None);
-                call.arg(tail::pack(*set, &terms[members]));
-            }
+            Self::Tail { set, terms } => job.step(
+                Script::WriteTail,
+                cursor,
+                [keys.log("tail:next")],
+                tail::pack(set, &terms[members]),
+            ),
         }
-        call
     }
+}
+
+/// The call that adds `terms` to `set`, of which the fold has this `knowledge`.
+fn scores(
+    job: &Job,
+    cursor: Range<usize>,
+    set: &Set,
+    terms: &[(CompactString, Sum)],
+    knowledge: (bool, bool),
+) -> Cmd {
+    let keys = &job.namespace.keys;
+    let mut call = match set.period() {
+        Some(period) => {
+            let Listing { index, rank, name } = Listing::of(period, keys);
+            let total: f64 = terms.iter().map(|(_, sum)| sum.count).sum();
+            let keys =
+                [keys.counts(&set.board, period), keys.log("known"), index, keys.totals(period)];
+            job.step(
+                Script::WriteScores,
+                cursor,
+                keys,
+                (rank, name, set.board.as_str(), total, knowledge, "sum"),
+            )
+        }
+        None => {
+            let keys = [keys.decayed(&set.board), keys.log("known")];
+            job.step(Script::WriteScores, cursor, keys, (&[""; 4], knowledge, "log_sum"))
+        }
+    };
+    for (term, sum) in terms {
+        call.arg(set.score(sum)).arg(term.as_str());
+    }
+    call
 }
 
 /// The steps that do `writes`, from the job's cursor on.
@@ -114,7 +107,7 @@ pub(super) fn steps(job: &Job, writes: &[Write]) -> impl Iterator<Item = Step> +
     let mut chunks = Vec::new();
     let mut before = 0;
     for write in writes {
-        let a_member = if let Members::Tail(..) = write.members { TAIL_TERMS_A_MEMBER } else { 1 };
+        let a_member = if let Write::Tail { .. } = write { TAIL_TERMS_A_MEMBER } else { 1 };
         let chunk = job.namespace.tuning.chunk * a_member;
         for first in (job.cursor.saturating_sub(before)..write.len()).step_by(chunk) {
             chunks.push((write, before, first..write.len().min(first + chunk), a_member));

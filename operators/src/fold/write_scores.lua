@@ -1,19 +1,20 @@
 #!lua flags=allow-oom
 -- A step of a fold: adds to the scores of some terms in one sorted set.
--- KEYS  job, lease, set, known, the index that lists the set's period (if it has one)
--- ARGV  job token, cursor before, cursor after, lease millis, the period's rank and name,
+-- KEYS  job, lease, set, known, and if the set has a period, its index and its totals
+-- ARGV  job token, cursor before, cursor after, lease millis, the period's rank and name, the board,
+--       the sum of the scores,
 --       1 if the sums were taken over, 1 if they say that none of these terms has been written,
 --       how scores add up (sum or log_sum), score, term, score, term...
 
-local set, known, index = unpack(KEYS, 3)
-local token, is_taken_over, is_unwritten = ARGV[1], ARGV[7] == '1', ARGV[8] == '1'
-local args, FIRST = ARGV, 10
+local set, known, index, totals = unpack(KEYS, 3)
+local token, is_taken_over, is_unwritten = ARGV[1], ARGV[9] == '1', ARGV[10] == '1'
+local args, FIRST = ARGV, 12
 local log, max, abs, LN_2 = math.log, math.max, math.abs, math.log(2)
 
 local add = ({
   sum = function(a, b) return a + b end,
   log_sum = function(a, b) return max(a, b) + log(1 + 2 ^ -abs(a - b)) / LN_2 end,
-})[args[9]]
+})[args[11]]
 
 if not is_next_step() then return 0 end
 
@@ -38,6 +39,9 @@ if not (is_known and is_unwritten) then
   end
 end
 
-if index then redis.call('ZADD', index, args[5], args[6]) end
+if index then
+  redis.call('ZADD', index, args[5], args[6])
+  redis.call('HINCRBYFLOAT', totals, args[7], args[8])
+end
 redis.call('ZADD', set, unpack(args, FIRST))
 return advance()

@@ -1,17 +1,19 @@
 #!lua
 -- Adds a block to the log: the one point of no return.
--- KEYS    state, heads, fold, seal, queue, ids, events, covered, times, rejects
+-- KEYS    state, heads, fold, seal, queue, ids, events, covered, times, rejects, segments
 -- ARGV    worker, the head it sieved against, the new head, fold budget, seal budget, ids, events,
 --         what the block adds to the fold's and to the seal's budget, the newest event's time,
 --         {partition: covered before}, {partition: covered after}, {partition: time},
---         {counter: increase}, [reject], rejects to keep
+--         {counter: increase}, [reject], [new segment's board], rejects to keep, the catalogue's token
 -- Result  1, or 0 if the worker must catch up and sieve again
 
-local state, heads, fold, seal, queue, ids, events, covered, times, rejects = unpack(KEYS)
+local state, heads, fold, seal, queue, ids, events, covered, times, rejects, segments = unpack(KEYS)
 local worker, head, new_head, fold_budget, seal_budget, block_ids, block_events, fold_size,
-  seal_size, newest, before, after, partition_times, counters, new_rejects, rejects_kept = unpack(ARGV)
+  seal_size, newest, before, after, partition_times, counters, new_rejects, new_segments,
+  rejects_kept, catalogue = unpack(ARGV)
 
 if redis.call('LINDEX', heads, -1) ~= head then return 0 end
+if redis.call('HGET', state, 'catalogue') ~= catalogue then return 0 end
 if not is_next(queue, worker) then return 0 end
 if not has_room(fold, fold_budget) then return 0 end
 if not has_room(seal, seal_budget) then return 0 end
@@ -39,6 +41,10 @@ for _, reject in ipairs(cjson.decode(new_rejects)) do
   redis.call('LPUSH', rejects, reject)
 end
 redis.call('LTRIM', rejects, 0, rejects_kept - 1)
+for _, board in ipairs(cjson.decode(new_segments)) do
+  redis.call('SADD', segments, board)
+  note_change(state, 'catalogue', board)
+end
 
 if redis.call('LPOP', queue) then redis.call('PEXPIRE', queue, QUEUE_MILLIS) end
 return 1

@@ -9,7 +9,7 @@ mod job;
 use std::collections::{BTreeMap, HashMap};
 
 use hotsieve_schemas::block::{self, Block};
-use hotsieve_schemas::{Counters, Covered, Millis, Partition, Reject, limits};
+use hotsieve_schemas::{BoardName, Counters, Covered, Millis, Partition, Reject, limits};
 use serde_json::json;
 
 pub(crate) use job::{Backlog, Job, Kind, Step, Wish};
@@ -55,6 +55,8 @@ pub(crate) struct News {
     pub kept_from: Millis,
     pub may_append: bool,
     pub covered: HashMap<Partition, Covered>,
+    /// The token of the catalogue.
+    pub catalogue: String,
 }
 
 /// A block, and everything that is recorded with it.
@@ -66,6 +68,9 @@ pub(crate) struct Entry<'a> {
     pub times: BTreeMap<&'a str, String>,
     pub counters: Counters,
     pub rejects: Vec<&'a Reject>,
+    /// The token of the catalogue that the block was made with, and the boards that it adds to it.
+    pub catalogue: &'a str,
+    pub new_segments: &'a [BoardName],
     /// Whether more is waiting at the source, so that a fold had better wait for it.
     pub behind: bool,
 }
@@ -110,7 +115,7 @@ impl Log {
             ),
         );
         type Reply<Ids, Slices> =
-            (bool, u64, Ids, String, bool, String, Slices, Millis, bool, Vec<String>);
+            (bool, u64, Ids, String, bool, String, Slices, Millis, bool, Vec<String>, String);
         let reply: Option<Reply<Vec<Vec<u8>>, _>> = redis.call(call).await?;
         let (
             knows_head,
@@ -123,6 +128,7 @@ impl Log {
             kept_from,
             may_append,
             ranges,
+            catalogue,
         ) = reply.ok_or(Error::Rewound)?;
         let number = if knows_head { head.number } else { sealed } + ids.len() as u64;
         let mut covered = HashMap::new();
@@ -141,13 +147,15 @@ impl Log {
             kept_from,
             may_append,
             covered,
+            catalogue,
         })
     }
 
     /// Appends `entry` and gives the new head, if `head` is still the log's and there is room.
     pub async fn append(&self, head: &Head, entry: &Entry<'_>) -> Result<Option<Head>> {
         let Namespace { redis, keys, tuning, .. } = &self.namespace;
-        let Entry { block, covered, times, counters, rejects, behind } = entry;
+        let Entry { block, covered, times, counters, rejects, catalogue, new_segments, behind } =
+            entry;
         let new_head = Head { number: head.number + 1, token: token() };
         let (before, after): (BTreeMap<_, _>, BTreeMap<_, _>) = covered
             .iter()
@@ -157,13 +165,21 @@ impl Log {
         counters["behind"] = json!(u8::from(*behind));
         let newest_rejects = &rejects[rejects.len().saturating_sub(limits::REJECTS_KEPT)..];
         let rejects: Vec<String> = newest_rejects.iter().map(|r| json!(r).to_string()).collect();
-        let notes = [json!(before), json!(after), json!(times), counters, json!(rejects)];
+        let notes = [
+            json!(before),
+            json!(after),
+            json!(times),
+            counters,
+            json!(rejects),
+            json!(new_segments),
+        ];
         let call = Script::Append.call(
             &self.keys([
                 keys.log("events"),
                 keys.partitions("covered"),
                 keys.partitions("times"),
                 keys.rejects(),
+                keys.segments(),
             ]),
             (
                 (
@@ -175,7 +191,12 @@ impl Log {
                 ),
                 (block::pack_ids(&block.ids), &block.events),
                 (block.events.len() + BLOCK_OVERHEAD, block.ids.len() + BLOCK_OVERHEAD),
-                (block.newest, &notes.map(|note| note.to_string()), limits::REJECTS_KEPT),
+                (
+                    block.newest,
+                    &notes.map(|note| note.to_string()),
+                    limits::REJECTS_KEPT,
+                    catalogue,
+                ),
             ),
         );
         Ok(redis.call::<bool>(call).await?.then_some(new_head))

@@ -6,13 +6,14 @@
 -- Result  nil if the namespace is another, or else
 --         {whether the worker's head is known, last sealed block, ids of the blocks after the
 --          worker's (or after the sealed ones), the head after those, whether there are more,
---          slices token, slices if they changed, kept_from, whether it may append, covered...}
+--          slices token, slices if they changed, kept_from, whether it may append, covered...,
+--          the catalogue's token}
 
 local state, heads, fold, seal, queue, ids, slices, covered = unpack(KEYS)
 local token, worker, intent, fold_budget, seal_budget, number, head, slices_token, page_bytes =
   unpack(ARGV, 1, 9)
-local stored_token, stored_slices, kept_from =
-  unpack(redis.call('HMGET', state, 'token', 'slices', 'kept_from'))
+local stored_token, stored_slices, kept_from, catalogue =
+  unpack(redis.call('HMGET', state, 'token', 'slices', 'kept_from', 'catalogue'))
 
 if stored_token ~= token then return nil end
 
@@ -45,5 +46,5 @@ return {
   known and 1 or 0, sealed, blocks, redis.call('LINDEX', heads, reached - sealed),
   reached < last and 1 or 0,
   stored_slices, stored_slices ~= slices_token and redis.call('HGETALL', slices),
-  kept_from or 0, may_append and 1 or 0, ranges,
+  kept_from or 0, may_append and 1 or 0, ranges, catalogue,
 }

@@ -8,5 +8,5 @@ local format, token, rules, key = unpack(ARGV)
 
 if redis.call('HEXISTS', state, 'format') == 1 then return end
 redis.call('HSET', state, 'format', format, 'token', token, 'rules', rules, 'key', key,
-  'slices', token)
+  'slices', token, 'catalogue', token)
 redis.call('RPUSH', heads, token)

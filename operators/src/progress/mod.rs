@@ -169,7 +169,8 @@ impl Namespace {
         move_back: bool,
     ) -> Result<()> {
         let origins: Vec<_> = origins.iter().map(|(p, offset)| (p.as_str(), *offset)).collect();
-        self.write(Script::SetOrigins, "origins", (topic, move_back, origins)).await
+        self.write(Script::SetOrigins, self.keys.partitions("origins"), (topic, move_back, origins))
+            .await
     }
 
     /// Records the `ends` of the partitions that this worker consumes, in Redis and in `progress`,
@@ -192,13 +193,13 @@ impl Namespace {
             (standing.end, standing.reported) = (Some(*end), progress.clock);
             fields.insert(partition.as_str().to_owned(), format!("{end} {}", progress.clock));
         }
-        self.write(Script::Note, "ends", &fields).await
+        self.note(self.keys.partitions("ends"), &fields).await
     }
 
     /// Records that `offsets` were gone from Kafka before they were read.
     pub async fn record_gap(&self, partition: &Partition, offsets: Range<u64>) -> Result<()> {
         let field = format!("{} {}", partition.as_str(), offsets.start);
-        self.write(Script::Note, "gaps", (field, offsets.end)).await
+        self.note(self.keys.partitions("gaps"), (field, offsets.end)).await
     }
 
     pub(crate) async fn gaps(&self) -> Result<Vec<Gap>> {
@@ -219,8 +220,13 @@ impl Namespace {
             .ok_or_else(|| Error::damaged("a gap has no start"))
     }
 
-    async fn write(&self, script: Script, fact: &str, arguments: impl ToRedisArgs) -> Result<()> {
-        let keys = [self.keys.state(), self.keys.partitions(fact)];
+    /// Sets `fields` of the hash at `key`, even when Redis is full.
+    pub(crate) async fn note(&self, key: String, fields: impl ToRedisArgs) -> Result<()> {
+        self.write(Script::Note, key, fields).await
+    }
+
+    async fn write(&self, script: Script, key: String, arguments: impl ToRedisArgs) -> Result<()> {
+        let keys = [self.keys.state(), key];
         let written: bool = self.redis.call(script.call(&keys, (self.token(), arguments))).await?;
         if written { Ok(()) } else { Err(Error::Rewound) }
     }

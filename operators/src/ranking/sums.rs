@@ -7,55 +7,45 @@
 use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 
+use compact_str::CompactString;
+use hashbrown::HashSet;
 use hotsieve_schemas::block::{Entry, Section};
-use hotsieve_schemas::{Hour, Keys, Millis, Period, Rules};
+use hotsieve_schemas::{BoardName, Hour, Millis, Period, Rules};
 use serde::{Deserialize, Serialize};
 
 use super::table::{Sum, Table, Terms};
-use crate::fold::{Addition, Members, Write};
+use crate::fold::Write;
 
-/// One in this many of a set's terms, those with the most events, are never held back.
+/// One in this many of a set's terms, those that count most, are never held back.
 const TERMS_A_HEAD_TERM: usize = 32;
 
 /// A sorted set that a fold adds to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) enum Set {
-    Hour(Millis),
-    Decayed,
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Set {
+    pub board: BoardName,
+    /// The start of its hour, unless it is the board's decayed set.
+    hour: Option<Millis>,
+}
+
+impl Set {
+    pub fn period(&self) -> Option<Period> {
+        self.hour.map(|start| Period::Hour(Hour(start)))
+    }
+
+    /// What `sum` adds to a score here.
+    pub fn score(&self, sum: &Sum) -> f64 {
+        if self.hour.is_some() { sum.count } else { sum.weight }
+    }
 }
 
 pub(crate) struct Sums {
     rules: Rules,
     tables: BTreeMap<Set, Table>,
+    /// For each set whose sums began in an earlier fold, the terms written to it since then.
+    written: BTreeMap<Set, HashSet<CompactString>>,
     /// The hours of the latest block, which the next fold is likely to add to as well.
-    open: BTreeSet<Set>,
-    /// The sets whose sums began in an earlier fold.
-    taken_over: BTreeSet<Set>,
+    open_hours: BTreeSet<Millis>,
     newest: Millis,
-}
-
-/// The sums of one hour.
-pub(crate) struct HourSums<'a> {
-    table: &'a mut Table,
-    hour: Hour,
-    newest: &'a mut Millis,
-    half_lives_a_milli: f64,
-}
-
-impl HourSums<'_> {
-    /// Adds events, and gives `note` each one and whether it is the first of its term.
-    pub fn add(&mut self, entries: &[Entry], mut note: impl FnMut(&Entry, bool)) {
-        self.table.update(
-            entries,
-            |entry| entry.term,
-            |entry, sum| {
-                *self.newest = (self.hour.0 + Millis::from(entry.millis)).max(*self.newest);
-                sum.events += 1;
-                sum.weight += libm::exp2(f64::from(entry.millis) * self.half_lives_a_milli);
-                note(entry, sum.events == 1);
-            },
-        );
-    }
 }
 
 impl Sums {
@@ -63,96 +53,112 @@ impl Sums {
         Self {
             rules,
             tables: BTreeMap::new(),
-            open: BTreeSet::new(),
-            taken_over: BTreeSet::new(),
+            written: BTreeMap::new(),
+            open_hours: BTreeSet::new(),
             newest: 0,
         }
     }
 
     /// Takes over part of the tail that the fold before held back.
-    pub fn take_over(&mut self, set: Set, terms: Vec<(&str, Sum)>) {
-        self.taken_over.insert(set);
+    pub fn take_over(&mut self, set: Set, mut terms: Vec<(&str, Sum)>) {
+        let written = terms.extract_if(.., |(_, sum)| sum.count == 0.0);
+        self.written.entry(set.clone()).or_default().extend(written.map(|(term, _)| term.into()));
         let table = self.tables.entry(set).or_default();
         table.update(&terms, |(term, _)| term.as_bytes(), |&(_, held), sum| *sum = held);
     }
 
     pub fn begin_block(&mut self) {
-        self.open.clear();
+        self.open_hours.clear();
     }
 
-    pub fn of(&mut self, section: &Section) -> HourSums<'_> {
-        let set = Set::Hour(section.hour.0);
-        self.open.insert(set);
-        HourSums {
-            table: self.tables.entry(set).or_default(),
-            hour: section.hour,
-            newest: &mut self.newest,
-            half_lives_a_milli: self.rules.half_lives(1),
-        }
+    /// Adds the `entries` of `section`, and gives `note_new` each term that is new to their hour.
+    pub fn add(
+        &mut self,
+        board: &BoardName,
+        section: &Section,
+        entries: &[Entry],
+        mut note_new: impl FnMut(&[u8]),
+    ) {
+        let (Hour(start), half_lives_a_milli) = (section.hour, self.rules.half_lives(1));
+        let latest = entries.iter().map(|entry| entry.millis).max().unwrap_or(0);
+        self.newest = self.newest.max(start + Millis::from(latest));
+        self.open_hours.insert(start);
+        let table = self.tables.entry(Set { board: board.clone(), hour: Some(start) }).or_default();
+        let add = |entry: &Entry, sum: &mut Sum| {
+            if sum.count == 0.0 {
+                note_new(entry.term);
+            }
+            sum.count += entry.weight;
+            sum.weight += entry.weight * libm::exp2(f64::from(entry.millis) * half_lives_a_milli);
+        };
+        table.update(entries, |entry| entry.term, add);
     }
 
-    /// The time of the newest event, or 0.
+    /// The time of the newest entry, or 0.
     pub fn newest(&self) -> Millis {
         self.newest
     }
 
-    /// The writes. They hold back the tail of the sets that will be added to again, unless they
+    /// The writes. They hold back the tail of the sets that will be added to again, unless those
     /// have over `hold` terms.
-    pub fn into_writes(mut self, keys: &Keys, hold: usize) -> Vec<Write> {
-        let mut decayed = self.tables.remove(&Set::Decayed).unwrap_or_default();
-        let mut sets = Vec::new();
-        for (set, table) in self.tables {
-            let mut terms = table.into_terms();
-            if let Set::Hour(start) = set {
-                decay(&mut terms, self.rules.half_lives(start), &mut decayed);
-            }
-            sets.push((set, terms));
-        }
-        sets.push((Set::Decayed, decayed.into_terms()));
-
-        self.open.insert(Set::Decayed);
-        let open = sets.iter().filter(|(set, _)| self.open.contains(set));
-        if open.map(|(_, terms)| terms.len()).sum::<usize>() > hold {
-            self.open.clear();
-        }
+    pub fn into_writes(mut self, hold: usize) -> Vec<Write> {
+        let sets = self.take_terms();
+        let is_open = |set: &Set| set.hour.is_none_or(|start| self.open_hours.contains(&start));
+        let open_terms = sets.iter().filter(|(set, _)| is_open(set)).map(|(_, terms)| terms.len());
+        let may_hold = hold > 0 && open_terms.sum::<usize>() <= hold;
         let (mut writes, mut tails) = (Vec::new(), Vec::new());
         for (set, mut terms) in sets {
-            if self.open.contains(&set) {
-                let members = Members::Tail(set, split_off_tail(&mut terms));
-                tails.push(Write { key: keys.log("tail:next"), period: None, members });
+            let written = self.written.get(&set);
+            if may_hold && is_open(&set) {
+                tails.push(Write::Tail {
+                    set: set.clone(),
+                    terms: split_off_tail(&mut terms, written),
+                });
             }
-            writes.push(write(set, terms, self.taken_over.contains(&set), keys));
+            writes.push(in_order(set, terms, written));
         }
         writes.into_iter().chain(tails).collect()
     }
+
+    /// The terms of each set, with the hours' weights moved to their boards' decayed sets.
+    fn take_terms(&mut self) -> Vec<(Set, Terms)> {
+        let (hours, mut decayed): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            std::mem::take(&mut self.tables).into_iter().partition(|(set, _)| set.hour.is_some());
+        let mut sets = Vec::new();
+        for (set, table) in hours {
+            let mut terms = table.into_terms();
+            let total = decayed.entry(Set { hour: None, ..set.clone() }).or_default();
+            decay(&mut terms, self.rules.half_lives(set.hour.unwrap_or(0)), total);
+            sets.push((set, terms));
+        }
+        sets.extend(decayed.into_iter().map(|(set, table)| (set, table.into_terms())));
+        sets
+    }
 }
 
-/// Leaves the head. The tail lists the head's terms too, with nothing to add to them.
-fn split_off_tail(terms: &mut Terms) -> Terms {
-    let mut events: Vec<_> = terms.iter().map(|(_, sum)| Reverse(sum.events)).collect();
+/// Leaves the head. The tail also lists the head and the `written` terms, with nothing to add.
+fn split_off_tail(terms: &mut Terms, written: Option<&HashSet<CompactString>>) -> Terms {
+    // The bits of positive numbers sort as the numbers do.
+    let mut counts: Vec<_> = terms.iter().map(|(_, sum)| Reverse(sum.count.to_bits())).collect();
     let rank = terms.len().div_ceil(TERMS_A_HEAD_TERM);
-    let most_in_tail = if rank < events.len() { events.select_nth_unstable(rank).1.0 } else { 0 };
-    let mut head = Vec::new();
-    for term in terms.iter_mut().filter(|(_, sum)| sum.events > most_in_tail) {
-        head.push(term.clone());
-        term.1 = Sum { is_written: true, ..Sum::default() };
-    }
-    terms.sort_unstable_by(|a, b| by_bytes(&a.0, &b.0));
+    let most_in_tail = if rank < counts.len() { counts.select_nth_unstable(rank).1.0 } else { 0 };
+    let head: Terms = terms.extract_if(.., |(_, sum)| sum.count.to_bits() > most_in_tail).collect();
+    let written: HashSet<_> =
+        head.iter().map(|(term, _)| term).chain(written.into_iter().flatten()).collect();
+    terms.extend(written.into_iter().map(|term| (term.clone(), Sum::default())));
+    terms.sort_unstable_by(|a, b| by_bytes(&a.0, &b.0).then(a.1.count.total_cmp(&b.1.count)));
     std::mem::replace(terms, head)
 }
 
 /// Moves the weights of an hour that starts at `start` half-lives to the `decayed` set.
 fn decay(terms: &mut Terms, start: f64, decayed: &mut Table) {
     let weighty: Vec<_> = terms.iter().filter(|(_, sum)| sum.weight > 0.0).collect();
-    decayed.update(
-        &weighty,
-        |(term, _)| term.as_bytes(),
-        |(_, sum), total| {
-            let weight = start + libm::log2(sum.weight);
-            total.weight = if total.events == 0 { weight } else { log_sum(total.weight, weight) };
-            total.events += sum.events;
-        },
-    );
+    let add = |(_, sum): &&(_, Sum), total: &mut Sum| {
+        let weight = start + libm::log2(sum.weight);
+        total.weight = if total.count == 0.0 { weight } else { log_sum(total.weight, weight) };
+        total.count += sum.count;
+    };
+    decayed.update(&weighty, |(term, _)| term.as_bytes(), add);
     terms.iter_mut().for_each(|(_, sum)| sum.weight = 0.0);
 }
 
@@ -160,21 +166,18 @@ fn log_sum(a: f64, b: f64) -> f64 {
     a.max(b) + libm::log2(1.0 + libm::exp2(-(a - b).abs()))
 }
 
-/// Best first: Redis then finds each new term's place at the very start of its set.
-fn write(set: Set, mut terms: Terms, is_taken_over: bool, keys: &Keys) -> Write {
-    terms.retain(|(_, sum)| sum.events > 0);
-    let (key, period, addition) = match set {
-        Set::Hour(start) => {
-            let period = Period::Hour(Hour(start));
-            (keys.ranking(period), Some(period), Addition::Sum)
-        }
-        Set::Decayed => (keys.decayed(), None, Addition::LogSum),
-    };
-    terms.sort_unstable_by(|(a, of_a), (b, of_b)| {
-        let by_score = addition.score(of_b).total_cmp(&addition.score(of_a));
-        of_b.is_written.cmp(&of_a.is_written).then(by_score).then_with(|| by_bytes(b, a))
-    });
-    Write { key, period, members: Members::Scores { terms, addition, is_taken_over } }
+/// The `written` terms, then the others, each best first: Redis then finds a new term's place at the
+/// very start of its set.
+fn in_order(set: Set, mut terms: Terms, written: Option<&HashSet<CompactString>>) -> Write {
+    let rewritten =
+        written.map(|written| itertools::partition(&mut terms, |(term, _)| written.contains(term)));
+    let (again, first_time) = terms.split_at_mut(rewritten.unwrap_or(0));
+    for terms in [again, first_time] {
+        terms.sort_unstable_by(|(a, of_a), (b, of_b)| {
+            set.score(of_b).total_cmp(&set.score(of_a)).then_with(|| by_bytes(b, a))
+        });
+    }
+    Write::Scores { set, terms, rewritten }
 }
 
 /// Byte order. The first eight bytes nearly always decide it, and without a call to `memcmp`.

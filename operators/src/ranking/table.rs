@@ -12,11 +12,9 @@ const TERMS_AT_ONCE: usize = 128;
 /// What is to be added to one term of a set.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Sum {
-    pub events: u32,
+    pub count: f64,
     /// In an hour, an event at its start weighs 1. In the decayed set, this is the `log2`.
     pub weight: f64,
-    /// Whether one of the folds that passed this sum on has written its term.
-    pub is_written: bool,
 }
 
 /// Most terms fit inline, so sorting a million of them chases no pointers.

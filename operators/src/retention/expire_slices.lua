@@ -12,7 +12,7 @@ for i = 1, #listed, 2 do
   if tonumber(since) < tonumber(slices_from or 0) or tonumber(newest) < tonumber(kept_from or 0) then
     redis.call('HDEL', slices, listed[i])
     redis.call('HSET', expired, listed[i], ids .. ' 0')
-    note_change(state, '-' .. listed[i])
+    note_change(state, 'slices', '-' .. listed[i])
   end
 end
 return redis.call('HGETALL', expired)

@@ -6,16 +6,20 @@
 
 use std::collections::BTreeMap;
 
-use hotsieve_schemas::{Hour, Millis, Period, Retention, Unique};
+use hotsieve_schemas::time::HOUR;
+use hotsieve_schemas::{Count, Hour, Millis, Period, Retention, Unique};
 use redis::Cmd;
 
-use crate::connection::Script;
+use crate::connection::{Script, command};
 use crate::dedup::Slice;
-use crate::scope::{Listing, Periods};
+use crate::periods::{Horizons, Listing};
 use crate::{Error, Namespace, Progress, Result};
 
 /// A term is pruned when it weighs less than one event this many half-lives old.
 const NEGLIGIBLE_HALF_LIVES: Millis = 24;
+
+/// Who has counted on a day is remembered for this long after it ends, however long it was.
+const LATEST_USER: Millis = 6 * HOUR;
 
 impl Namespace {
     /// Moves stream time to where `progress` has reached. [`Self::remove_expired`] acts on it.
@@ -23,12 +27,15 @@ impl Namespace {
         let Some(now) = progress.time_reached() else { return Ok(()) };
         let calendar = self.rules().calendar();
         let ago = |length: Millis| (now - length).max(0);
+        let counts_users =
+            self.rules().rankings.iter().any(|(_, ranking)| ranking.count == Count::Users);
+        let users_from = if counts_users { calendar.day_start(ago(LATEST_USER)) } else { now };
         let horizons = [
             ("stream_time", now),
-            ("slices_from", ago(retention.dedup_window)),
+            ("slices_from", ago(retention.dedup_window).min(users_from)),
             ("hours_from", calendar.hour(ago(retention.hours.min(retention.days))).0),
             ("kept_from", calendar.day_start(ago(retention.days))),
-            ("weights_from", ago(NEGLIGIBLE_HALF_LIVES * self.rules().half_life)),
+            ("weights_from", calendar.hour(ago(NEGLIGIBLE_HALF_LIVES * self.rules().half_life)).0),
         ];
         self.advance(progress, &horizons).await.map(drop)
     }
@@ -40,7 +47,7 @@ impl Namespace {
         loop {
             let progress = self.progress().await?;
             let day_start = calendar.day_start(time);
-            let Periods { kept_from, hours_from, .. } = self.periods(0..0).await?;
+            let Horizons { kept_from, hours_from, .. } = self.horizons().await?;
             let is_merged = day_start.max(kept_from) < hours_from;
             let before = if is_merged { day_start } else { calendar.hour(time).0 };
             let horizons = ["hours_from", "kept_from", "weights_from"].map(|name| (name, before));
@@ -60,49 +67,65 @@ impl Namespace {
     /// Removes, or moves into its day, whatever is past the horizons.
     pub async fn remove_expired(&self) -> Result<()> {
         self.remove_slices().await?;
-        let calendar = self.rules().calendar();
-        let hours_from = self.periods(0..0).await?.hours_from;
-        let old = self.periods(0..hours_from).await?;
-        for hour in old.hours {
-            let end = calendar.hour_times(hour).end;
-            let is_kept = end > old.kept_from;
-            let step =
-                if is_kept { self.move_hour(hour) } else { self.remove(Period::Hour(hour), end) };
-            self.repeat(step).await?;
+        let old = self.periods(0..self.horizons().await?.hours_from).await?;
+        for period in old.all() {
+            self.expire(period, old.horizons.kept_from).await?;
         }
-        for day in old.days {
-            let end = calendar.day_times(day).end;
-            if end <= old.kept_from {
-                self.repeat(self.remove(Period::Day(day), end)).await?;
-            }
+        self.prune().await
+    }
+
+    /// Removes `period` if it ends by `kept_from`. If not, and it is an hour, moves it.
+    async fn expire(&self, period: Period, kept_from: Millis) -> Result<()> {
+        let (keys, calendar) = (&self.keys, self.rules().calendar());
+        let end = period.times(calendar).end;
+        let moved_hour = match period {
+            _ if end <= kept_from => None,
+            Period::Hour(hour) => Some(hour),
+            Period::Day(_) => return Ok(()),
+        };
+        for (board, _) in self.totals(period).await? {
+            let own = [keys.state(), keys.totals(period), keys.counts(&board, period)];
+            self.repeat(match moved_hour {
+                None => Script::RemoveBoard.call(&own, (end, board.as_str())),
+                Some(Hour(start)) => {
+                    let day = Period::Day(calendar.day(start));
+                    let Listing { index, rank, name } = Listing::of(day, keys);
+                    let both =
+                        [&own[..], &[keys.totals(day), keys.counts(&board, day), index]].concat();
+                    // A move reads, removes and adds, so it takes half as many terms as a write.
+                    Script::MoveHour.call(
+                        &both,
+                        (start, board.as_str(), self.tuning.chunk.div_ceil(2), rank, name),
+                    )
+                }
+            })
+            .await?;
         }
-        let keys = [self.keys.state(), self.keys.decayed()];
-        self.repeat(Script::Prune.call(&keys, (self.rules().half_life, self.tuning.chunk))).await
+        let Listing { index, name, .. } = Listing::of(period, keys);
+        let [users, terms] = Unique::ALL.map(|unique| keys.uniques(unique, period));
+        let horizon = if moved_hour.is_some() { "hours_from" } else { "kept_from" };
+        let own = [keys.state(), index, keys.totals(period), users, terms];
+        self.redis.call(Script::ClosePeriod.call(&own, (name, end, horizon))).await
+    }
+
+    /// Prunes every decayed set, once for each value of their horizon: there may be thousands.
+    async fn prune(&self) -> Result<()> {
+        let read = command!("HMGET", self.keys.state(), "weights_from", "pruned_from");
+        let (wanted, done): (Option<Millis>, Option<Millis>) = self.redis.call(read).await?;
+        if wanted == done {
+            return Ok(());
+        }
+        for board in self.boards().await? {
+            let keys = [self.keys.state(), self.keys.decayed(&board)];
+            self.repeat(Script::Prune.call(&keys, (self.rules().half_life, self.tuning.chunk)))
+                .await?;
+        }
+        self.note(self.keys.state(), wanted.map(|time| ("pruned_from", time))).await
     }
 
     async fn repeat(&self, step: Cmd) -> Result<()> {
         while self.redis.call(step.clone()).await? {}
         Ok(())
-    }
-
-    fn move_hour(&self, hour: Hour) -> Cmd {
-        let (hour, day) = (Period::Hour(hour), Period::Day(self.rules().calendar().day(hour.0)));
-        let (from, to) = (Listing::of(hour, &self.keys), Listing::of(day, &self.keys));
-        let keys = [&self.keys_of(hour)[..], &[to.index, self.keys.ranking(day)]].concat();
-        // A move reads, removes and adds, so it takes half as many terms as a write.
-        let terms = self.tuning.chunk.div_ceil(2);
-        Script::MoveHour.call(&keys, (from.rank, from.name, to.rank, to.name, terms))
-    }
-
-    fn remove(&self, period: Period, end: Millis) -> Cmd {
-        Script::RemovePeriod.call(&self.keys_of(period), (period.to_string(), end))
-    }
-
-    /// The state, the period's index, and the period's own keys.
-    fn keys_of(&self, period: Period) -> [String; 5] {
-        let [users, terms] = Unique::ALL.map(|unique| self.keys.uniques(unique, period));
-        let index = Listing::of(period, &self.keys).index;
-        [self.keys.state(), index, self.keys.ranking(period), users, terms]
     }
 
     async fn remove_slices(&self) -> Result<()> {

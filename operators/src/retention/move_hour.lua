@@ -1,25 +1,27 @@
 #!lua flags=allow-oom
--- Moves some terms of an expired hour into its day. Each is in one or the other, never both.
--- KEYS    state, hours, the hour's set, its two HyperLogLogs, days, the day's set
--- ARGV    the hour's rank and name, the day's rank and name, how many terms
--- Result  1 if there may be more to move, or else 0
+-- Moves some terms of one board's expired hour into its day. Each is in one or the other, never both.
+-- KEYS    state, the hour's totals and set, the day's totals and set, days
+-- ARGV    the hour's start, the board, how many terms, the day's rank and name
+-- Result  1 if there is more to move, or else 0
 
-local state, hours, hour, users, terms, days, day = unpack(KEYS)
-local hour_rank, hour_name, day_rank, day_name, count = unpack(ARGV)
+local state, hour_totals, hour, day_totals, day, days = unpack(KEYS)
+local start, board, count, day_rank, day_name = unpack(ARGV)
 
-if tonumber(hour_rank) >= tonumber(redis.call('HGET', state, 'hours_from') or 0) then return 0 end
-
-local members = redis.call('ZRANGE', hour, 0, count - 1, 'WITHSCORES')
-if #members == 0 then
-  redis.call('UNLINK', users, terms)
-  redis.call('ZREM', hours, hour_name)
-  return 0
-end
+if tonumber(start) >= tonumber(redis.call('HGET', state, 'hours_from') or 0) then return 0 end
+if redis.call('HEXISTS', hour_totals, board) == 0 then return 0 end
 
 redis.call('ZADD', days, day_rank, day_name)
+-- The whole total goes at the first step. What is left of the hour stays listed.
+redis.call('HINCRBYFLOAT', day_totals, board, redis.call('HGET', hour_totals, board))
+redis.call('HSET', hour_totals, board, 0)
+
+local members = redis.call('ZRANGE', hour, 0, count - 1, 'REV', 'WITHSCORES')
 for i = 1, #members, 2 do
   redis.call('ZINCRBY', day, members[i + 1], members[i])
 end
-redis.call('ZREMRANGEBYRANK', hour, 0, count - 1)
+redis.call('ZREMRANGEBYRANK', hour, -count, -1)
 redis.call('HINCRBY', state, 'moves', 1)
-return 1
+
+if redis.call('EXISTS', hour) == 1 then return 1 end
+redis.call('HDEL', hour_totals, board)
+return 0

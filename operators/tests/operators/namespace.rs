@@ -15,7 +15,7 @@ pub const START: Millis = 1_774_656_000_000; // Europe's clocks go forward a day
 fn span(first: u64, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> Span {
     let record = |(offset, (id, time, term)): (u64, (u64, Millis, String))| {
         let id = Some(DigestKey(1).digest(id.to_le_bytes()));
-        Record { offset, outcome: Outcome::Event(Event { id, time, user: id, term: term.into() }) }
+        Record { offset, outcome: Outcome::Event(Event::plain(id, time, id, &term)) }
     };
     let records: Vec<_> = (first..).zip(searches).map(record).collect();
     let offsets = first..first + records.len() as u64;
@@ -88,7 +88,7 @@ async fn years_at_a_half_life_of_a_minute_give_finite_scores_in_the_right_order(
     filled.add((1_000..1_003).map(|id| (id, late - 60_000, "three".into()))).await;
     filled.add([(2_000, late, "one".into()), (2_001, START, "one".into())]).await;
 
-    let top = filled.namespace.top_decayed(None, 3).await.unwrap().terms;
+    let top = filled.namespace.terms().top_decayed(None, 3).await.unwrap().terms;
     let rounded: Vec<_> =
         top.iter().map(|t| (t.term.as_str(), (t.score * 1e6).round() / 1e6)).collect();
     assert_eq!(rounded, [("three", 1.5), ("one", 1.0), ("old", 0.0)]);

@@ -35,7 +35,7 @@ async fn check(server: &Redis, zone: &str, searches: Searches, n: usize, hours: 
     let calendar = rules.calendar();
     let mut filled = Filled::new(server, rules, Tuning { chunk: 6, ..Tuning::default() }).await;
     filled.add((0..).zip(&searches).map(|(id, (time, term))| (id, *time, term.to_string()))).await;
-    let top = async |window| filled.namespace.top(window, n).await.unwrap();
+    let top = async |window| filled.namespace.terms().top(window, n).await.unwrap();
     let (hour, day) =
         (Window::Hour(searches[0].0), Window::Day(calendar.day(START + DAY + 9 * HOUR)));
     for window in [hour, day, Window::Last(hours * HOUR)] {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Arg, ArgAction, Command, CommandFactory, FromArgMatches};
-use hotsieve_schemas::Invalid;
+use hotsieve_schemas::{Invalid, Rankings};
+use serde::Deserialize;
 
 use super::Cli;
 
@@ -18,22 +19,36 @@ pub fn parse() -> Result<Cli> {
     warn_of_unknown_variables(&command);
     let lenient = command.clone().ignore_errors(true).try_get_matches().ok();
     let file = lenient.and_then(|matches| matches.get_one::<PathBuf>("config").cloned());
-    let command = match file {
-        Some(file) => with_defaults(command, &file)
+    let (command, rankings) = match file {
+        Some(file) => with_file(command, &file)
             .map_err(|problem| Invalid(format!("{}: {problem}", file.display())))?,
-        None => command,
+        None => (command, None),
     };
-    Ok(Cli::from_arg_matches(&command.get_matches())?)
+    let mut cli = Cli::from_arg_matches(&command.get_matches())?;
+    cli.shared.rankings = rankings;
+    Ok(cli)
 }
 
-fn with_defaults(command: Command, file: &Path) -> Result<Command, String> {
+/// The part of the file that no flag stands for, and the rest.
+#[derive(Deserialize)]
+struct File {
+    rankings: Option<Rankings>,
+    #[serde(flatten)]
+    settings: toml::Table,
+}
+
+fn with_file(command: Command, file: &Path) -> Result<(Command, Option<Rankings>), String> {
     let text = std::fs::read_to_string(file).map_err(|error| error.to_string())?;
     let text = text.trim_start_matches('\u{feff}');
     // The whole error would quote the line, which may hold a password.
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+    let file: File = toml::from_str(text).map_err(|error| {
         let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
         format!("line {}: {}", before.split(|&byte| byte == b'\n').count(), error.message())
     })?;
+    Ok((with_defaults(command, file.settings)?, file.rankings))
+}
+
+fn with_defaults(command: Command, table: toml::Table) -> Result<Command, String> {
     let mut defaults = BTreeMap::new();
     for (key, value) in table {
         let name = key.replace('_', "-");

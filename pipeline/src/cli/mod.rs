@@ -1,16 +1,18 @@
 //! The command line. Flags beat `HOTSIEVE_*` variables, which beat the settings file.
 
 mod layers;
+mod query;
 mod settings;
-mod window;
 
 use clap::{Parser, Subcommand};
 
 pub use layers::parse;
+pub use query::{BoardFlags, WindowFlags, read_time};
 pub use settings::{Kafka, Layout, Reading, Shared};
-pub use window::{WindowFlags, read_time};
 
-use crate::commands::{demo, ingest, purge, rejects, run, top, uniques};
+use crate::commands::{
+    block, demo, forget, history, ingest, purge, rejects, run, segments, top, uniques,
+};
 
 /// Exact top and trending searches from Kafka, kept in Redis.
 #[derive(Parser)]
@@ -33,12 +35,21 @@ pub enum Command {
     Ingest(ingest::Ingest),
     /// Print the most searched terms
     Top(top::Top),
+    /// Print one term's count by hour or day
+    History(history::History),
+    /// Print a ranking's segments
+    Segments(segments::Segments),
     /// Print how many users searched, and for how many terms
     Uniques(uniques::Uniques),
     /// Print counters, lag, gaps and memory
     Status,
     /// Print the newest records that could not be read
     Rejects(rejects::Rejects),
+    /// Hide terms from every answer
+    #[command(subcommand)]
+    Block(block::Block),
+    /// Erase a term, and keep it out
+    Forget(forget::Forget),
     /// Free the data before a time, even when Redis is full
     Purge(purge::Purge),
 }

@@ -8,10 +8,11 @@ use clap::Args;
 use encoding_rs::Encoding;
 use hotsieve_operators::{Error, Namespace, Redis, random};
 use hotsieve_schemas::{
-    DigestKey, Field, Id, Invalid, Mapping, Millis, NamespaceName, Rules, time,
+    Condition, DigestKey, Field, Id, Invalid, Mapping, Millis, NamespaceName, Rankings, Rules, time,
 };
 
 use crate::kafka;
+use crate::output::Format;
 use crate::source::Intake;
 use crate::worker::Tally;
 
@@ -42,12 +43,26 @@ pub struct Shared {
     /// Print the result as JSON
     #[arg(long, global = true)]
     pub json: bool,
+    /// Print a table as CSV that is safe to open in a spreadsheet
+    #[arg(long, global = true, conflicts_with = "json")]
+    pub csv: bool,
     /// error, warn, info or debug
     #[arg(long, global = true, env = "HOTSIEVE_LOG", value_name = "LEVEL", default_value = "info")]
     pub log: tracing::Level,
+    /// The `[rankings]` of the settings file.
+    #[arg(skip)]
+    pub rankings: Option<Rankings>,
 }
 
 impl Shared {
+    pub fn format(&self) -> Format {
+        match self {
+            Self { json: true, .. } => Format::Json,
+            Self { csv: true, .. } => Format::Csv,
+            _ => Format::Text,
+        }
+    }
+
     /// The namespace, which must exist.
     pub async fn open(&self) -> Result<Namespace> {
         Ok(Namespace::open(&Redis::open(&self.redis)?, &self.namespace).await?)
@@ -69,6 +84,12 @@ pub struct Reading {
     /// What they searched for
     #[arg(long, env = "HOTSIEVE_TERM", value_name = "FIELD", default_value = "term")]
     term: Field,
+    /// Skip records unless this holds, such as 'type == search'. It may be given several times
+    #[arg(long = "where", env = "HOTSIEVE_WHERE", value_name = "CONDITION")]
+    filter: Vec<Condition>,
+    /// How many searches an event stands for [default: one]
+    #[arg(long, env = "HOTSIEVE_WEIGHT", value_name = "FIELD")]
+    weight: Option<Field>,
     /// How times are written, unless as RFC 3339, its relatives or epoch numbers
     #[arg(long, env = "HOTSIEVE_TIME_FORMAT", value_name = "STRFTIME")]
     time_format: Option<time::Format>,
@@ -96,12 +117,14 @@ impl Reading {
         let rules = Rules {
             timezone: self.timezone.unwrap_or(given.timezone),
             half_life: self.half_life.unwrap_or(given.half_life),
+            rankings: shared.rankings.clone().unwrap_or(given.rankings),
         };
         let namespace =
             Namespace::open_or_create(&redis, &shared.namespace, &rules, DigestKey(random()))
                 .await?;
-        let Self { id, time, user, term, time_format, accept_rejects, .. } = self.clone();
-        let mapping = Mapping { id, time, time_format, user, term };
+        let Self { id, time, user, term, filter, weight, time_format, accept_rejects, .. } =
+            self.clone();
+        let mapping = Mapping { id, time, time_format, user, term, weight, filter };
         Ok(Intake { namespace, mapping, accept_rejects, tally: Tally::default() })
     }
 }

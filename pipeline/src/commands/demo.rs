@@ -13,7 +13,7 @@ use super::top::Top;
 use crate::cli::{Layout, Reading, Shared};
 use crate::demo::{PrivateKafka, PrivateRedis, TOPIC, stream_file, stream_shop};
 use crate::kafka::{Plan, Settings, consume};
-use crate::output::{self, Report};
+use crate::output::{self, Format, Report};
 use crate::source::Intake;
 use crate::source::file::Input;
 
@@ -36,6 +36,7 @@ impl Demo {
     pub async fn execute(self, shared: &Shared, stop: &CancellationToken) -> Result<Report> {
         let (redis, kafka) = (PrivateRedis::start()?, PrivateKafka::start()?);
         let intake = self.reading.intake(&Shared { redis: redis.url(), ..shared.clone() }).await?;
+        let is_for_people = shared.format() == Format::Text;
         let forever = 36_500 * time::DAY;
         let plan = Plan {
             settings: Settings { brokers: kafka.brokers(), properties: Vec::new() },
@@ -61,13 +62,13 @@ impl Demo {
             tokio::select! {
                 streamed = stream => streamed??,
                 () = time_is_up => {}
-                failed = show(&intake, &redis, shared), if !shared.json => failed?,
+                failed = show(&intake, &redis, shared), if is_for_people => failed?,
             }
             done.cancel();
             Ok(())
         };
         tokio::try_join!(consume(&plan, intake.clone(), &done), until_done)?;
-        if output::is_terminal() && !shared.json {
+        if output::is_terminal() && is_for_people {
             print!("{CLEAR_SCREEN}");
         }
         ranking(&intake).await
@@ -89,13 +90,12 @@ async fn show(intake: &Intake, redis: &PrivateRedis, shared: &Shared) -> Result<
         if output::is_terminal() {
             print!("{CLEAR_SCREEN}");
         }
-        frame.print(false)?;
+        frame.print(Format::Text)?;
         sleep(interval).await;
     }
 }
 
 async fn ranking(intake: &Intake) -> Result<Report> {
-    let mut counters = Report::of_counters(intake.namespace.counters().await?);
-    counters.text.push('\n');
-    Ok(counters.and(Top::default().execute(&intake.namespace).await?))
+    let counters = Report::of_counters(intake.namespace.counters().await?);
+    Ok(counters.then(Top::default().execute(&intake.namespace).await?))
 }

@@ -43,9 +43,7 @@ impl Ingest {
         }
         ensure!(!stop.is_cancelled(), "interrupted. Run the same command again to read the rest");
 
-        let mut summary = super::summary(&intake.tally);
-        summary.text.push('\n');
-        Ok(summary.and(Top::default().execute(&intake.namespace).await?))
+        Ok(super::summary(&intake.tally).then(Top::default().execute(&intake.namespace).await?))
     }
 
     async fn read(

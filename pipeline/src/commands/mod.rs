@@ -1,23 +1,41 @@
 //! One file a command. Each gives a [`Report`].
 
+pub mod block;
 pub mod demo;
+pub mod forget;
+pub mod history;
 pub mod ingest;
 pub mod purge;
 pub mod rejects;
 pub mod run;
+pub mod segments;
 mod status;
 pub mod top;
 pub mod uniques;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use hotsieve_schemas::Invalid;
 use serde_json::json;
 
+use self::block::Block;
 use crate::cli::{Cli, Command};
-use crate::output::Report;
+use crate::output::{Format, Report};
 use crate::shutdown::until_signal;
 use crate::worker::Tally;
 
 pub async fn execute(Cli { command, shared }: Cli) -> Result<()> {
+    let has_table = !matches!(
+        command,
+        Command::Run(_)
+            | Command::Status
+            | Command::Purge(_)
+            | Command::Forget(_)
+            | Command::Block(Block::Add(_) | Block::Remove(_))
+    );
+    ensure!(
+        has_table || shared.format() != Format::Csv,
+        Invalid("this command prints no table. Use --json in place of --csv".into())
+    );
     let report = match command {
         Command::Demo(demo) => until_signal(async |stop| demo.execute(&shared, &stop).await).await,
         Command::Run(run) => until_signal(async |stop| run.execute(&shared, &stop).await).await,
@@ -25,12 +43,16 @@ pub async fn execute(Cli { command, shared }: Cli) -> Result<()> {
             until_signal(async |stop| ingest.execute(&shared, &stop).await).await
         }
         Command::Top(top) => top.execute(&shared.open().await?).await,
+        Command::History(history) => history.execute(&shared.open().await?).await,
+        Command::Segments(segments) => segments.execute(&shared.open().await?).await,
+        Command::Block(block) => block.execute(&shared.open().await?).await,
+        Command::Forget(forget) => forget.execute(&shared.open().await?).await,
         Command::Uniques(uniques) => uniques.execute(&shared.open().await?).await,
         Command::Status => status::execute(&shared.open().await?).await,
         Command::Rejects(rejects) => rejects.execute(&shared.open().await?).await,
         Command::Purge(purge) => purge.execute(&shared.open().await?).await,
     };
-    report?.print(shared.json)
+    report?.print(shared.format())
 }
 
 /// What this process has read, and how fast.

@@ -26,9 +26,9 @@ impl Purge {
         );
         Keeper::new(namespace.clone()).flush().await?;
         let before = time::display(namespace.rules().timezone, namespace.purge(asked).await?);
-        Ok(Report {
-            text: format!("Removed the hours and days before {before}"),
-            json: json!({"before": before}),
-        })
+        Ok(Report::new(
+            json!({"before": before}),
+            format!("Removed the hours and days before {before}"),
+        ))
     }
 }

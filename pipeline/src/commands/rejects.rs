@@ -6,7 +6,7 @@ use hotsieve_operators::Namespace;
 use indicatif::HumanCount;
 use serde_json::json;
 
-use crate::output::{Report, plain};
+use crate::output::{Report, Table, plain};
 
 #[derive(Args)]
 pub struct Rejects {
@@ -27,6 +27,10 @@ impl Rejects {
             text.push('\n');
             text += &plain(&format!("{}: {}", reject.position, reject.reason));
         }
-        Ok(Report { json: json!({"rejected": rejected, "rejects": rejects}), text })
+        let rows = rejects.iter().map(|reject| json!(reject)).collect();
+        let mut report =
+            Report::of_table("rejects", Table { columns: vec!["position", "reason"], rows }, text);
+        report.json["rejected"] = json!(rejected);
+        Ok(report)
     }
 }

@@ -1,16 +1,25 @@
 //! `hotsieve status`
 
 use anyhow::Result;
-use hotsieve_operators::{Gap, Lag, MemoryByPart, Namespace, Status};
-use hotsieve_schemas::{Millis, time};
+use hotsieve_operators::{Gap, Lag, MemoryByPart, Namespace, SegmentUse, Status};
+use hotsieve_schemas::{Millis, OTHER_SEGMENTS, time};
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::json;
 
 use crate::output::Report;
 
 pub async fn execute(namespace: &Namespace) -> Result<Report> {
-    let Status { counters, newest, stream_time, unfolded_blocks, partitions, gaps, memory, redis } =
-        namespace.status().await?;
+    let Status {
+        counters,
+        newest,
+        stream_time,
+        unfolded_blocks,
+        partitions,
+        gaps,
+        segments,
+        memory,
+        redis,
+    } = namespace.status().await?;
     let (name, rules) = (namespace.name().to_string(), namespace.rules());
     let display = |time: Option<Millis>| time.map(|time| time::display(rules.timezone, time));
     let (newest, stream_time) = (display(newest), display(stream_time));
@@ -35,6 +44,7 @@ pub async fn execute(namespace: &Namespace) -> Result<Report> {
                 time::display_length(rules.half_life)
             ),
         ),
+        ("Rankings", rules.rankings.iter().map(|(name, _)| name).collect::<Vec<_>>().join(", ")),
         ("Records", Report::of_counters(counters).text),
         ("Newest event", or_none(&newest)),
         ("Stream time", or_none(&stream_time)),
@@ -46,22 +56,26 @@ pub async fn execute(namespace: &Namespace) -> Result<Report> {
     for Gap { partition, from, to } in &gaps {
         rows.push(("Gap", format!("{partition} offsets {from} to {} were never counted", to - 1)));
     }
+    for SegmentUse { ranking, used, cap, overflowed } in &segments {
+        let rest =
+            if *overflowed { format!(", and more under {OTHER_SEGMENTS}") } else { String::new() };
+        rows.push(("Segments", format!("{ranking} has {used} of {cap}{rest}")));
+    }
     rows.push((
         "Memory",
         parts.map(|(part, bytes)| format!("{part} {}", HumanBytes(bytes))).join(", "),
     ));
     rows.push(("Redis", format!("{} in all, {cap}", HumanBytes(redis.used))));
 
-    let mut json = json!({
+    let json = json!({
         "namespace": name, "rules": rules, "newest": newest, "stream_time": stream_time, "lag": lag,
-        "unfolded_blocks": unfolded_blocks, "partitions": partitions, "gaps": gaps,
+        "unfolded_blocks": unfolded_blocks, "partitions": partitions, "gaps": gaps, "segments": segments,
         "memory": memory, "redis": redis,
     });
-    json = Report::of_counters(counters).and(Report { json, text: String::new() }).json;
     let text = rows
         .iter()
         .map(|(label, value)| format!("{label:<14}{value}"))
         .collect::<Vec<_>>()
         .join("\n");
-    Ok(Report { json, text })
+    Ok(Report { text, ..Report::of_counters(counters).then(Report::new(json, String::new())) })
 }

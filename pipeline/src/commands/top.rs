@@ -2,15 +2,13 @@
 
 use anyhow::Result;
 use clap::Args;
-use hotsieve_operators::{Namespace, Ranked};
-use indicatif::HumanCount;
-use serde_json::json;
+use hotsieve_operators::{Change, Namespace, Ranked};
+use serde_json::{Value, json};
 
-use crate::cli::{WindowFlags, read_time};
-use crate::output::Report;
+use crate::cli::{BoardFlags, WindowFlags, read_time};
+use crate::output::{Amount, Report, Table, bar, columns};
 
 const USUAL_LENGTH: usize = 10;
-const BAR_WIDTH: f64 = 20.0;
 
 #[derive(Args, Default)]
 pub struct Top {
@@ -18,11 +16,19 @@ pub struct Top {
     #[arg(short)]
     n: Option<usize>,
     /// Rank by decayed weight, in which recent searches count for more
-    #[arg(long, conflicts_with = "window")]
+    #[arg(long, group = "order", conflicts_with = "window")]
     decayed: bool,
     /// The time of the decayed weights [default: the newest event's]
-    #[arg(long, requires = "decayed", value_name = "TIME")]
+    #[arg(long, requires = "decayed", conflicts_with_all = ["window", "rising", "change"], value_name = "TIME")]
     at: Option<String>,
+    /// Rank by how surprising the growth is, against the window before
+    #[arg(long, group = "order")]
+    rising: bool,
+    /// Also show each term's count in the window before
+    #[arg(long, group = "order")]
+    change: bool,
+    #[command(flatten)]
+    board: BoardFlags,
     #[command(flatten)]
     window: WindowFlags,
 }
@@ -30,32 +36,62 @@ pub struct Top {
 impl Top {
     pub async fn execute(&self, namespace: &Namespace) -> Result<Report> {
         let (rules, n) = (namespace.rules(), self.n.unwrap_or(USUAL_LENGTH));
-        let (title, top) = if self.decayed {
-            let at = self.at.as_ref().map(|at| read_time("--at", at, rules)).transpose()?;
-            ("Top terms by decayed weight", namespace.top_decayed(at, n).await?)
-        } else {
-            ("Top terms", namespace.top(self.window.window(rules)?, n).await?)
+        let (board, window) = (self.board.board(namespace).await?, self.window.window(rules)?);
+        let at = self.at.as_ref().map(|at| read_time("--at", at, rules)).transpose()?;
+        let (title, top) = match self {
+            Self { decayed: true, .. } => {
+                ("Top terms by decayed weight", board.top_decayed(at, n).await?)
+            }
+            Self { rising: true, .. } => ("Rising terms", board.rising(window, n).await?),
+            Self { change: true, .. } => ("Top terms", board.top_with_change(window, n).await?),
+            _ => ("Top terms", board.top(window, n).await?),
         };
-        let row = |Ranked { term, score }: &Ranked| match self.decayed {
-            true => (json!({"term": term, "score": score}), format!("{score:.2}")),
-            false => (
-                json!({"term": term, "score": *score as u64}),
-                HumanCount(*score as u64).to_string(),
-            ),
+        let mut heading =
+            Report::of_scope(&format!("{title}{}", self.board.describe()), &top.scope, rules);
+        if let Some(total) = top.total {
+            heading.json["total"] = Amount(total).json();
+            heading.text += &format!("; {} in all", Amount(total).text());
+        }
+        let mut table =
+            Table { columns: vec!["term", "score"], rows: top.terms.iter().map(row).collect() };
+        if top.scope.previous.is_some() {
+            table.columns.extend(["count", "previous"]);
+        }
+        let text = match &top.terms[..] {
+            [] if self.rising => "Nothing is rising.".into(),
+            [] => "No searches.".into(),
+            terms => self.chart(terms),
         };
-        let (terms, scores): (Vec<_>, Vec<_>) = top.terms.iter().map(row).unzip();
-        let terms = Report { json: json!({"terms": terms}), text: table(&top.terms, &scores) };
-        Ok(Report::of_scope(title, &top.scope, rules).and(terms))
+        Ok(heading.then(Report::of_table("terms", table, text)))
+    }
+
+    fn chart(&self, terms: &[Ranked]) -> String {
+        let line = |(rank, Ranked { term, score, change }): (usize, &Ranked)| {
+            let shown = if self.decayed || self.rising {
+                format!("{score:.2}")
+            } else {
+                Amount(*score).text()
+            };
+            let cells = [rank.to_string(), shown, bar(*score, terms[0].score)].into_iter();
+            cells.chain(change.iter().flat_map(describe)).chain([term.clone()]).collect()
+        };
+        columns(&(1..).zip(terms).map(line).collect::<Vec<_>>())
     }
 }
 
-/// The term comes last, so that no width of its own can upset the columns.
-fn table(terms: &[Ranked], scores: &[String]) -> String {
-    let Some(best) = terms.first() else { return "No searches.".into() };
-    let (rank_width, score_width) = (terms.len().to_string().len(), scores[0].len());
-    let line = |(rank, (Ranked { term, score }, shown)): (usize, (&Ranked, &String))| {
-        let bar = "█".repeat((score / best.score * BAR_WIDTH).ceil() as usize);
-        format!("{rank:>rank_width$}  {shown:>score_width$}  {bar:<0$}  {term}", BAR_WIDTH as usize)
+fn row(Ranked { term, score, change }: &Ranked) -> Value {
+    let mut row = json!({"term": term, "score": Amount(*score).json()});
+    if let Some(Change { count, previous }) = *change {
+        (row["count"], row["previous"]) = (Amount(count).json(), Amount(previous).json());
+    }
+    row
+}
+
+fn describe(&Change { count, previous }: &Change) -> [String; 2] {
+    let growth = if previous == 0.0 {
+        "new".into()
+    } else {
+        format!("{:+.0}%", (count / previous - 1.0) * 100.0)
     };
-    (1..).zip(terms.iter().zip(scores)).map(line).collect::<Vec<_>>().join("\n")
+    [format!("{} → {}", Amount(previous).text(), Amount(count).text()), growth]
 }

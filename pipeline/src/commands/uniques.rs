@@ -7,7 +7,7 @@ use indicatif::HumanCount;
 use serde_json::json;
 
 use crate::cli::WindowFlags;
-use crate::output::Report;
+use crate::output::{Report, Table};
 
 #[derive(Args)]
 pub struct Uniques {
@@ -18,15 +18,14 @@ pub struct Uniques {
 impl Uniques {
     pub async fn execute(&self, namespace: &Namespace) -> Result<Report> {
         let uniques = namespace.uniques(self.window.window(namespace.rules())?).await?;
-        let counts = Report {
-            json: json!({"users": uniques.users, "terms": uniques.terms}),
-            text: format!(
-                "About {} users and {} terms",
-                HumanCount(uniques.users),
-                HumanCount(uniques.terms)
-            ),
-        };
-        Ok(Report::of_scope("Unique users and terms", &uniques.scope, namespace.rules())
-            .and(counts))
+        let heading = Report::of_scope("Unique users and terms", &uniques.scope, namespace.rules());
+        let json = json!({"users": uniques.users, "terms": uniques.terms});
+        let text = format!(
+            "About {} users and {} terms",
+            HumanCount(uniques.users),
+            HumanCount(uniques.terms)
+        );
+        let table = Some(Table { columns: vec!["users", "terms"], rows: vec![json.clone()] });
+        Ok(heading.then(Report { json, text, table }))
     }
 }

@@ -44,9 +44,9 @@ pub fn stream_file(
     done: &CancellationToken,
 ) -> Result<()> {
     let (_, mut records) =
-        input.open(layout, &intake.mapping, &ProgressBar::hidden()).context(input.name())?;
+        input.open(layout, intake, &ProgressBar::hidden()).context(input.name())?;
     let mut keys = records.columns().unwrap_or_default().to_vec();
-    for path in intake.mapping.paths() {
+    for path in intake.paths() {
         if let Some(column) = column(&keys, &path)? {
             keys[column] = path;
         }

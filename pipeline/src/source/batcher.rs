@@ -12,7 +12,8 @@ use crate::worker::Tally;
 
 /// About the bytes of a block, which Redis appends in a few milliseconds.
 const BATCH_WEIGHT: usize = 2 << 20;
-const RECORD_WEIGHT: usize = 22;
+const RECORD_WEIGHT: usize = 16;
+const ENTRY_WEIGHT: usize = 6;
 const REJECT_WEIGHT: usize = 1_000;
 
 /// On a live topic that has never had a sound record, this many rejects mean a wrong mapping.
@@ -74,7 +75,11 @@ impl Batcher {
         let outcome = decode().unwrap_or_else(reject);
         match &outcome {
             Outcome::Event(event) => {
-                self.weight += RECORD_WEIGHT + event.term.len();
+                let entries = event.marks.iter().map(|mark| {
+                    (1 + usize::from(mark.segment().is_some()))
+                        * (ENTRY_WEIGHT + mark.term(event).len())
+                });
+                self.weight += RECORD_WEIGHT + entries.sum::<usize>();
                 self.is_proven = true;
             }
             Outcome::Skipped(_) => self.weight += RECORD_WEIGHT,

@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use hotsieve_schemas::{Covered, Mapping, Partition, Reason, limits};
+use hotsieve_schemas::{Covered, Partition, Reason, limits};
 use indicatif::ProgressBar;
 use tokio::runtime::Handle;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -46,7 +46,7 @@ impl Input {
     pub fn open(
         &self,
         layout: &Layout,
-        mapping: &Mapping,
+        intake: &Intake,
         bar: &ProgressBar,
     ) -> Result<(Partition, Records)> {
         let (digest, content): (_, Box<dyn Read + Send>) = match self.length()? {
@@ -67,7 +67,7 @@ impl Input {
         let options = Options {
             columns: layout.columns.clone(),
             encoding: layout.encoding,
-            wanted: mapping.paths(),
+            wanted: intake.paths(),
             max_record_bytes: limits::RECORD_BYTES,
         };
         Ok((Partition::file(digest), Records::open(Box::new(bar.wrap_read(content)), &options)?))
@@ -83,8 +83,7 @@ pub fn read(
     outlet: &Outlet,
 ) -> Result<()> {
     let name = input.name();
-    let (partition, mut records) =
-        input.open(layout, &intake.mapping, bar).context(name.clone())?;
+    let (partition, mut records) = input.open(layout, intake, bar).context(name.clone())?;
     let mut decoder = intake.decoder();
     if let Some(header) = records.columns() {
         decoder.set_header(header).context(name.clone())?;

@@ -32,6 +32,11 @@ pub struct Intake {
 }
 
 impl Intake {
+    /// The paths of the fields that are read.
+    pub fn paths(&self) -> Vec<String> {
+        self.mapping.paths(&self.namespace.rules().rankings)
+    }
+
     pub fn decoder(&self) -> Decoder {
         Decoder::new(&self.mapping, self.namespace.rules(), self.namespace.digest_key(), now())
     }

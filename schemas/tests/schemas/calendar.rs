@@ -48,7 +48,7 @@ fn the_last_day_is_24_hours_across_midnight_and_clock_changes() {
         (Europe::Berlin, "2024-10-27T12:10:00+01:00", "2024-10-27T13:00:00+01:00"),
         (Asia::Kolkata, "2024-05-01T00:10:00+05:30", "2024-05-01T01:00:00+05:30"),
     ] {
-        let times = Window::default().times(Calendar(zone), at(newest));
+        let times = Window::default().times(Calendar(zone), 0, at(newest)).unwrap();
         assert_eq!(times, at(end) - DAY..at(end), "{zone} {newest}");
     }
 }

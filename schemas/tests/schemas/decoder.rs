@@ -7,7 +7,7 @@ use crate::records::{KEY, NOW, TIME, at, decode, decoder, event, record_with};
 
 fn boots() -> Event {
     let (id, user) = (Some(KEY.digest("1")), Some(KEY.digest("u-17")));
-    Event { id, time: at(TIME), user, term: "boots".into() }
+    Event::plain(id, at(TIME), user, "boots")
 }
 
 #[test]

@@ -64,6 +64,7 @@ fn expected(record: &Value) -> Option<Event> {
         time: at(TIME),
         user: (!user.is_empty()).then(|| KEY.digest(user)),
         term,
+        ..Event::plain(None, 0, None, "")
     })
 }
 

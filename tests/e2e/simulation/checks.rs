@@ -83,5 +83,5 @@ fn leaving_out_any_one_check_of_a_script_is_noticed() {
             checks += 1;
         }
     }
-    assert_eq!(checks, 13);
+    assert_eq!(checks, 14);
 }

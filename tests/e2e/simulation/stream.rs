@@ -71,12 +71,12 @@ impl Stream {
     pub fn span(&self, number: usize, offsets: Range<u64>) -> Span {
         let record = |offset: u64| {
             let outcome = match &self.0[number][offset as usize] {
-                Item::Search { id, time, user, term } => Outcome::Event(Event {
-                    id: Some(KEY.digest(id)),
-                    time: *time,
-                    user: Some(KEY.digest(user)),
-                    term: term.into(),
-                }),
+                Item::Search { id, time, user, term } => Outcome::Event(Event::plain(
+                    Some(KEY.digest(id)),
+                    *time,
+                    Some(KEY.digest(user)),
+                    term,
+                )),
                 Item::Tombstone => Outcome::Skipped(Skip::Tombstone),
                 Item::Garbage => {
                     let position = format!("{number}:{offset}");

@@ -1,11 +1,17 @@
 //! Turns a record into an event, or says why it is skipped or rejected.
 
-use compact_str::CompactString;
+mod json;
+mod marker;
+mod role;
 
-use crate::json::{self, Kind, Picker, Slot};
+use std::ops::Range;
+
+use self::json::{Kind, Picker, Slot};
+use self::marker::Marker;
+use self::role::{Filter, Role};
 use crate::{
-    Digest, DigestKey, Event, Field, Invalid, Mapping, Millis, Outcome, Reason, Rules, Skip,
-    column, limits, term, time,
+    Calendar, Digest, DigestKey, Event, Field, Invalid, Mapping, Marks, Millis, Outcome, Reason,
+    Rules, Skip, column, limits, term, time,
 };
 
 /// Decodes records by one [`Mapping`].
@@ -22,48 +28,22 @@ pub struct Decoder {
     time: Role,
     user: Role,
     term: Role,
+    weight: Option<Role>,
+    filter: Filter,
+    markers: Vec<Marker>,
     times: time::Reader,
+    calendar: Calendar,
+    /// The local day of a recent event.
+    day: Range<Millis>,
     now: Millis,
-}
-
-/// A field, the flag that sets it, and the slots of its paths.
-#[derive(Clone, Debug)]
-struct Role {
-    field: Field,
-    flag: &'static str,
-    slots: Vec<usize>,
-}
-
-impl Role {
-    /// The first path with a value, or else one that is there but empty.
-    fn find<'a>(&self, slots: &'a [Slot]) -> Option<&'a Slot> {
-        let there = || self.slots.iter().map(|&i| &slots[i]).filter(|s| s.kind != Kind::Missing);
-        there().find(|slot| !slot.text.is_empty()).or_else(|| there().next())
-    }
-
-    fn require<'a>(&self, slots: &'a [Slot]) -> Result<&'a Slot, Reason> {
-        match self.find(slots) {
-            None => Err(self.fault("is missing")),
-            Some(Slot { kind: Kind::Other, .. }) => Err(self.fault("is not text or a number")),
-            Some(slot) => Ok(slot),
-        }
-    }
-
-    #[cold]
-    fn fault(&self, problem: &str) -> Reason {
-        Reason::mended_by(self.flag, format!("\"{}\" {problem}", self.field))
-    }
 }
 
 impl Decoder {
     /// A decoder that rejects events dated well after `now`.
     pub fn new(mapping: &Mapping, rules: &Rules, key: DigestKey, now: Millis) -> Self {
-        let paths = mapping.paths();
-        let role = |field: &Field, flag| Role {
-            field: field.clone(),
-            flag,
-            slots: field.0.iter().flat_map(|path| paths.binary_search(path)).collect(),
-        };
+        let paths = mapping.paths(&rules.rankings);
+        let role = |field: &Field, flag| Role::new(field, flag, &paths);
+        let marker = |(number, ranking)| Marker::new(number, ranking, key, &paths);
         Self {
             key,
             picker: Picker::new(&paths),
@@ -74,6 +54,11 @@ impl Decoder {
             time: role(&mapping.time, "--time"),
             user: role(&mapping.user, "--user"),
             term: role(&mapping.term, "--term"),
+            weight: mapping.weight.as_ref().map(|field| role(field, "--weight")),
+            filter: Filter::new(&mapping.filter, &paths),
+            markers: rules.rankings.iter().enumerate().map(marker).collect(),
+            calendar: rules.calendar(),
+            day: 0..0,
             times: time::Reader::new(rules.timezone, mapping.time_format.clone()),
             now,
             paths,
@@ -100,7 +85,13 @@ impl Decoder {
         self.columns =
             self.paths.iter().map(|path| column(header, path)).collect::<Result<_, _>>()?;
         self.header = header.to_vec();
-        Ok(())
+        match self.filter.absent_field(|slot| self.columns[slot].is_some()) {
+            None => Ok(()),
+            Some(field) => Err(Invalid(format!(
+                "no column \"{field}\"; found \"{}\". Change --where",
+                header.join("\", \"")
+            ))),
+        }
     }
 
     /// Decodes a table's row, whose cells `cell` gives by column.
@@ -115,8 +106,11 @@ impl Decoder {
     }
 
     fn event(&mut self, stamp: Option<Millis>) -> Result<Outcome, Reason> {
-        let term = self.term()?;
-        // Before any skip, or the empty terms among its rejects would hide a wrong mapping.
+        if !self.filter.passes(&self.slots) {
+            return Ok(Outcome::Skipped(Skip::Filtered));
+        }
+        let term = self.term.term(&self.term.require(&self.slots)?.text, false)?;
+        // Before any other skip, or the empty terms among its rejects would hide a wrong mapping.
         for role in self.id.iter().chain([&self.time]) {
             role.require(&self.slots)?;
         }
@@ -126,19 +120,29 @@ impl Decoder {
         if term::is_personal(&term) {
             return Ok(Outcome::Skipped(Skip::Personal));
         }
-        Ok(Outcome::Event(Event {
-            id: self.id()?,
-            time: self.time(stamp)?,
-            user: self.user()?,
-            term,
-        }))
+        let (id, time, user) = (self.id()?, self.time(stamp)?, self.user()?);
+        let mut event = Event { id, time, user, term, marks: Marks::new() };
+        self.mark(&mut event)?;
+        Ok(Outcome::Event(event))
     }
 
-    fn term(&self) -> Result<CompactString, Reason> {
-        let fits = |text: &str| text.len() <= limits::TERM_BYTES;
-        let text = &self.term.require(&self.slots)?.text;
-        let term = fits(text).then(|| term::normalise(text)).filter(|term| fits(term));
-        term.ok_or_else(|| self.term.fault(&format!("is over {} bytes", limits::TERM_BYTES)))
+    fn mark(&mut self, event: &mut Event) -> Result<(), Reason> {
+        let weight = match &self.weight {
+            Some(role) => role.weight(&role.require(&self.slots)?.text)?,
+            None => 1.0,
+        };
+        for marker in &self.markers {
+            let day = || {
+                if !self.day.contains(&event.time) {
+                    self.day = self.calendar.day_times(self.calendar.day(event.time));
+                }
+                self.day.start
+            };
+            if let Some(mark) = marker.mark(event, weight, &self.slots, day)? {
+                event.marks.push(mark);
+            }
+        }
+        Ok(())
     }
 
     fn id(&self) -> Result<Option<Digest>, Reason> {

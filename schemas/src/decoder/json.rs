@@ -19,7 +19,8 @@ pub(crate) enum Kind {
     Missing,
     Text,
     Number,
-    /// An object, an array or a boolean.
+    Boolean,
+    /// An object or an array.
     Other,
 }
 
@@ -104,6 +105,8 @@ impl Picker {
                 return Ok(());
             }
             (Peek::Null, _) | (_, None) => {}
+            (Peek::True, Some(slot)) => slot.set(Kind::Boolean, "true"),
+            (Peek::False, Some(slot)) => slot.set(Kind::Boolean, "false"),
             (_, Some(slot)) => slot.set(Kind::Other, ""),
         }
         match peek {

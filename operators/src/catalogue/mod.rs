@@ -1,0 +1,57 @@
+//! The catalogue: which segments have a board, and which terms are kept out.
+//!
+//! **A block is appended only under the catalogue that it was made with**, and registers its new
+//! segments in the same step. So no race passes a cap, or lets a forgotten term back in.
+
+mod boards;
+
+use std::collections::{HashMap, HashSet};
+
+use hotsieve_schemas::{BoardName, Digest, Forgotten};
+
+pub(crate) use boards::Boards;
+
+use crate::connection::{Script, command};
+use crate::{Namespace, Result};
+
+/// A worker's copy of the catalogue.
+#[derive(Default)]
+pub(crate) struct Catalogue {
+    pub token: String,
+    pub forgotten: Forgotten,
+    /// By ranking.
+    segments: HashMap<String, HashSet<String>>,
+}
+
+impl Catalogue {
+    pub async fn read(namespace: &Namespace) -> Result<Self> {
+        let Namespace { redis, keys, .. } = namespace;
+        let read = Script::Catalogue
+            .call(&[keys.state(), keys.segments(), keys.forgotten()], None::<&str>);
+        let (token, boards, forgotten): (_, Vec<String>, HashSet<Digest>) =
+            redis.call(read).await?;
+        let mut segments = HashMap::<_, HashSet<_>>::new();
+        for board in boards.into_iter().map(BoardName::stored) {
+            segments.entry(board.ranking().to_owned()).or_default().extend(board.segment());
+        }
+        Ok(Self { token, forgotten: Forgotten(forgotten), segments })
+    }
+
+    /// The segments of `ranking` that have a board.
+    pub fn segments(&self, ranking: &str) -> Option<&HashSet<String>> {
+        self.segments.get(ranking)
+    }
+}
+
+impl Namespace {
+    /// Every board, in order.
+    pub(crate) async fn boards(&self) -> Result<Vec<BoardName>> {
+        let segments: Vec<String> =
+            self.redis.call(command!("SMEMBERS", self.keys.segments())).await?;
+        let wholes = self.rules().rankings.iter().map(|(name, _)| BoardName::new(name, None));
+        let mut boards: Vec<_> =
+            wholes.chain(segments.into_iter().map(BoardName::stored)).collect();
+        boards.sort_unstable();
+        Ok(boards)
+    }
+}

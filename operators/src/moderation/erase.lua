@@ -1,0 +1,12 @@
+#!lua flags=allow-oom
+-- Removes a term from one set, and its count from the set's total.
+-- KEYS    set, the totals of its period (if it has one)
+-- ARGV    board, the term in each spelling...
+-- Result  how many spellings were there
+
+local set, totals = unpack(KEYS)
+
+for _, score in ipairs(redis.call('ZMSCORE', set, unpack(ARGV, 2))) do
+  if score and totals then redis.call('HINCRBYFLOAT', totals, ARGV[1], '-' .. score) end
+end
+return redis.call('ZREM', set, unpack(ARGV, 2))

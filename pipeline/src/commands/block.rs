@@ -1,0 +1,80 @@
+//! `hotsieve block`
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+use hotsieve_operators::{Hidden, Namespace};
+use hotsieve_schemas::{Blocked, Invalid};
+use serde_json::json;
+
+use crate::output::{Report, Table, columns};
+
+#[derive(Subcommand)]
+pub enum Block {
+    /// Hide terms from every answer. They are still counted
+    Add(Terms),
+    /// Show terms again, and let forgotten ones count again
+    Remove(Terms),
+    /// Print what is hidden
+    List,
+}
+
+#[derive(Args)]
+pub struct Terms {
+    /// Terms, each in any spelling that counts as it
+    #[arg(required = true, value_name = "TERM")]
+    texts: Vec<String>,
+    /// Mean every term that has this word, or these words in a row
+    #[arg(long)]
+    word: bool,
+}
+
+impl Terms {
+    fn blocked(&self) -> Result<Vec<Blocked>, Invalid> {
+        let parse = if self.word { Blocked::words } else { Blocked::term };
+        self.texts.iter().map(|text| parse(text)).collect()
+    }
+}
+
+impl Block {
+    pub async fn execute(&self, namespace: &Namespace) -> Result<Report> {
+        match self {
+            Self::Add(terms) => {
+                let added = namespace.block(&terms.blocked()?).await?;
+                let text = format!("Added {added}; {} blocked before", terms.texts.len() - added);
+                Ok(Report::new(json!({"added": added}), text))
+            }
+            Self::Remove(terms) => {
+                let mut removed = namespace.unblock(&terms.blocked()?).await?;
+                for text in terms.texts.iter().filter(|_| !terms.word) {
+                    removed += usize::from(namespace.unforget(text).await?);
+                }
+                let hint =
+                    if removed == 0 { "; see `hotsieve block list`, and mind --word" } else { "" };
+                Ok(Report::new(json!({"removed": removed}), format!("Removed {removed}{hint}")))
+            }
+            Self::List => Ok(list(&namespace.hidden().await?)),
+        }
+    }
+}
+
+fn list(Hidden { blocked, forgotten }: &Hidden) -> Report {
+    let show = |blocked: &Blocked| {
+        let (kind, text) = match blocked {
+            Blocked::Term(term) => ("term", term),
+            Blocked::Words(words) => ("word", words),
+        };
+        (json!({"kind": kind, "text": text}), vec![kind.into(), text.clone()])
+    };
+    let (rows, lines): (_, Vec<_>) = blocked.iter().map(show).unzip();
+    let forgotten = forgotten.0.len();
+    let heading = format!(
+        "{} blocked, and {forgotten} spellings forgotten, of which only digests are kept",
+        blocked.len()
+    );
+    let table = Table { columns: vec!["kind", "text"], rows };
+    Report::new(json!({"forgotten": forgotten}), heading).then(Report::of_table(
+        "blocked",
+        table,
+        columns(&lines),
+    ))
+}

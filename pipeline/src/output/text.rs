@@ -1,0 +1,44 @@
+//! Numbers, bars and columns for people.
+
+use indicatif::HumanCount;
+use serde_json::{Value, json};
+
+const BAR_WIDTH: usize = 20;
+
+/// A count, which has a fraction only where events have weights.
+#[derive(Clone, Copy)]
+pub struct Amount(pub f64);
+
+impl Amount {
+    fn whole(self) -> Option<u64> {
+        Some(self.0 as u64).filter(|&whole| whole as f64 == self.0)
+    }
+
+    pub fn json(self) -> Value {
+        self.whole().map_or(json!(self.0), |whole| json!(whole))
+    }
+
+    pub fn text(self) -> String {
+        self.whole().map_or_else(|| format!("{:.2}", self.0), |whole| HumanCount(whole).to_string())
+    }
+}
+
+/// A bar of fixed width, filled as far as `value` goes towards `greatest`.
+pub fn bar(value: f64, greatest: f64) -> String {
+    format!("{:<BAR_WIDTH$}", "█".repeat((value / greatest * BAR_WIDTH as f64).ceil() as usize))
+}
+
+/// Rows with their cells aligned to the right. The last cell is left as it is, since it may be a
+/// user's text, whose width on screen is anyone's guess.
+pub fn columns(rows: &[Vec<String>]) -> String {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let aligned = rows.first().map_or(0, |row| row.len() - 1);
+    let widths: Vec<usize> = (0..aligned).map(width).chain([0]).collect();
+    let line = |row: &Vec<String>| {
+        let cells =
+            row.iter().zip(&widths).map(|(cell, &width)| format!("{:>width$}", super::plain(cell)));
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}

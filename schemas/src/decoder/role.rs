@@ -1,0 +1,93 @@
+//! A field, bound to the slots into which a record's values are picked.
+
+use compact_str::CompactString;
+
+use super::json::{Kind, Slot};
+use crate::condition::number;
+use crate::{Condition, Field, Reason, limits, term};
+
+/// A field, the setting that names it, and the slots of its paths.
+#[derive(Clone, Debug)]
+pub(super) struct Role {
+    pub field: Field,
+    setting: String,
+    slots: Vec<usize>,
+}
+
+impl Role {
+    /// `paths` are sorted, and each has the slot of its place.
+    pub fn new(field: &Field, setting: impl Into<String>, paths: &[String]) -> Self {
+        let slots = field.0.iter().flat_map(|path| paths.binary_search(path)).collect();
+        Self { field: field.clone(), setting: setting.into(), slots }
+    }
+
+    /// The first path with a value, or else one that is there but empty.
+    pub fn find<'a>(&self, slots: &'a [Slot]) -> Option<&'a Slot> {
+        let there = || self.slots.iter().map(|&i| &slots[i]).filter(|s| s.kind != Kind::Missing);
+        there().find(|slot| !slot.text.is_empty()).or_else(|| there().next())
+    }
+
+    pub fn require<'a>(&self, slots: &'a [Slot]) -> Result<&'a Slot, Reason> {
+        match self.find(slots) {
+            None => Err(self.fault("is missing")),
+            Some(Slot { kind: Kind::Boolean | Kind::Other, .. }) => {
+                Err(self.fault("is not text or a number"))
+            }
+            Some(slot) => Ok(slot),
+        }
+    }
+
+    /// The text of a field that a record need not have, unless it is missing or empty.
+    pub fn optional<'a>(&self, slots: &'a [Slot]) -> Result<Option<&'a str>, Reason> {
+        match self.find(slots) {
+            Some(Slot { kind: Kind::Other, .. }) => Err(self.fault("is not text or a number")),
+            found => Ok(found.map(|slot| slot.text.as_str()).filter(|text| !text.is_empty())),
+        }
+    }
+
+    /// The term that this field's `text` counts as.
+    pub fn term(&self, text: &str, is_verbatim: bool) -> Result<CompactString, Reason> {
+        let fits = |text: &str| text.len() <= limits::TERM_BYTES;
+        let term = fits(text).then(|| term::spell(text, is_verbatim)).filter(|term| fits(term));
+        term.ok_or_else(|| self.fault(&format!("is over {} bytes", limits::TERM_BYTES)))
+    }
+
+    /// The weight that this field's `text` names.
+    pub fn weight(&self, text: &str) -> Result<f64, Reason> {
+        let weight = number(text.trim()).filter(|weight| (0.0..=limits::WEIGHT).contains(weight));
+        weight.ok_or_else(|| self.fault(&format!("is not a number from 0 to {:e}", limits::WEIGHT)))
+    }
+
+    #[cold]
+    pub fn fault(&self, problem: &str) -> Reason {
+        Reason::mended_by(&self.setting, format!("\"{}\" {problem}", self.field))
+    }
+}
+
+/// Conditions that must all hold.
+#[derive(Clone, Debug)]
+pub(super) struct Filter(Vec<(Role, Condition)>);
+
+impl Filter {
+    pub fn new(conditions: &[Condition], paths: &[String]) -> Self {
+        let bind = |condition: &Condition| {
+            (Role::new(&condition.field, "--where", paths), condition.clone())
+        };
+        Self(conditions.iter().map(bind).collect())
+    }
+
+    pub fn passes(&self, slots: &[Slot]) -> bool {
+        self.0.iter().all(|(role, condition)| {
+            // An object or an array is there, but equals nothing.
+            let found =
+                role.find(slots).filter(|slot| slot.kind == Kind::Other || !slot.text.is_empty());
+            condition.holds(found.map(|slot| slot.text.as_str()))
+        })
+    }
+
+    /// A field for none of whose paths `is_there` holds, by their slots.
+    pub fn absent_field(&self, is_there: impl Fn(usize) -> bool) -> Option<&Field> {
+        let mut roles = self.0.iter().map(|(role, _)| role);
+        roles.find(|role| !role.slots.iter().any(|&slot| is_there(slot))).map(|role| &role.field)
+    }
+}
