@@ -1,10 +1,8 @@
 //! Many bloom filters, interleaved so that one probe asks them all.
 //!
-//! Filters of one size share a table. Each has a *lane*: row `r` of a block holds bit `r` of that
+//! Up to 128 filters of one size share a table. Each has a *lane*: row `r` of a block holds bit `r` of that
 //! block of every filter, side by side. The AND of an id's eight rows leaves a bit for each filter
-//! that may hold it, at the cost of eight memory reads for every 128 filters.
-
-use std::collections::BTreeMap;
+//! that may hold it, at the cost of at most eight memory reads.
 
 use hotsieve_schemas::Digest;
 
@@ -15,14 +13,12 @@ const IDS_AT_ONCE: usize = 256;
 
 type Word = u128;
 
-/// Rows are read a word at a time, so the last one needs this much slack after it.
-const WORD: usize = size_of::<Word>();
+const MOST_LANES: usize = Word::BITS as usize;
 
 /// Bloom filters, each with a label.
 #[derive(Debug)]
 pub struct Filters<T> {
-    /// By the number of blocks.
-    tables: BTreeMap<usize, Table<T>>,
+    tables: Vec<Table<T>>,
 }
 
 #[derive(Debug)]
@@ -35,7 +31,7 @@ struct Table<T> {
 
 impl<T> Default for Filters<T> {
     fn default() -> Self {
-        Self { tables: BTreeMap::new() }
+        Self { tables: Vec::new() }
     }
 }
 
@@ -43,23 +39,28 @@ impl<T> Filters<T> {
     /// Adds `filter`.
     pub fn insert(&mut self, label: T, filter: &Filter) {
         let blocks = filter.0.len() / BLOCK_BYTES;
-        let empty = || Table { blocks: vec![Box::default(); blocks], lanes: Vec::new() };
-        self.tables.entry(blocks).or_insert_with(empty).insert(label, filter);
+        let fits =
+            |table: &Table<T>| table.blocks.len() == blocks && table.labels().count() < MOST_LANES;
+        let table = self.tables.iter().position(fits).unwrap_or_else(|| {
+            self.tables.push(Table { blocks: vec![Box::default(); blocks], lanes: Vec::new() });
+            self.tables.len() - 1
+        });
+        self.tables[table].insert(label, filter);
     }
 
     /// Removes the filters whose labels `keep` refuses.
     pub fn retain(&mut self, keep: impl Fn(&T) -> bool) {
-        self.tables.retain(|_, table| {
+        self.tables.retain_mut(|table| {
             for lane in &mut table.lanes {
                 lane.take_if(|label| !keep(label));
             }
-            table.lanes.iter().any(Option::is_some)
+            table.labels().next().is_some()
         });
     }
 
     /// The labels of all filters.
     pub fn labels(&self) -> impl Iterator<Item = &T> {
-        self.tables.values().flat_map(|table| table.lanes.iter().flatten())
+        self.tables.iter().flat_map(Table::labels)
     }
 
     /// Each of `ids` that a filter may hold, with that filter's label.
@@ -67,7 +68,7 @@ impl<T> Filters<T> {
         // Sorted ids walk through a table's pages in order, a few pages at a time.
         let (mut ids, mut hits) = (ids.to_vec(), Vec::new());
         ids.sort_unstable();
-        for table in self.tables.values() {
+        for table in &self.tables {
             ids.chunks(IDS_AT_ONCE).for_each(|ids| table.probe(ids, &mut hits));
         }
         hits
@@ -75,6 +76,10 @@ impl<T> Filters<T> {
 }
 
 impl<T> Table<T> {
+    fn labels(&self) -> impl Iterator<Item = &T> {
+        self.lanes.iter().flatten()
+    }
+
     fn row_bytes(&self) -> usize {
         self.lanes.len() / 8
     }
@@ -97,13 +102,9 @@ impl<T> Table<T> {
     fn widen(&mut self) -> usize {
         let (first, old) = (self.lanes.len(), self.row_bytes());
         for block in &mut self.blocks {
-            let mut wider = vec![0; BLOCK_BITS * (old + 1) + WORD];
-            // Whole words spill into the next row, which is written next, and into the new lanes.
-            for row in 0..BLOCK_BITS {
-                for at in (0..old).step_by(WORD) {
-                    wider[row * (old + 1) + at..][..WORD]
-                        .copy_from_slice(&block[row * old + at..][..WORD]);
-                }
+            let mut wider = vec![0; BLOCK_BITS * (old + 1)];
+            for (wide, row) in wider.chunks_exact_mut(old + 1).zip(block.chunks_exact(old.max(1))) {
+                wide[..old].copy_from_slice(row);
             }
             *block = wider.into();
         }
@@ -114,34 +115,35 @@ impl<T> Table<T> {
     /// Takes one probe at a time for all ids, and keeps those that still have a lane. Nothing in
     /// the first loop depends on a row, so the processor waits for many rows at once.
     fn probe<'a>(&'a self, ids: &[Digest], hits: &mut Vec<(Digest, &'a T)>) {
-        let row_bytes = self.row_bytes();
-        let mut alive: Vec<(Digest, Word)> = Vec::with_capacity(ids.len());
-        for (word, labels) in self.lanes.chunks(8 * WORD).enumerate() {
-            let in_use =
-                labels.iter().rev().fold(0, |mask, lane| mask << 1 | Word::from(lane.is_some()));
-            alive.extend(ids.iter().map(|&id| (id, in_use)));
-            for probe in 0..PROBES {
-                for (id, lanes) in &mut alive {
-                    let block = &self.blocks[share(*id, self.blocks.len())];
-                    let row = block[bit(*id, probe) * row_bytes + word * WORD..].first_chunk();
-                    *lanes &= row.copied().map_or(0, Word::from_le_bytes);
-                }
-                let mut kept = 0;
-                for i in 0..alive.len() {
-                    let entry = alive[i];
-                    alive[kept] = entry;
-                    kept += usize::from(entry.1 != 0);
-                }
-                alive.truncate(kept);
+        let in_use =
+            self.lanes.iter().rev().fold(0, |mask, lane| mask << 1 | Word::from(lane.is_some()));
+        let mut alive: Vec<(Digest, Word)> = ids.iter().map(|&id| (id, in_use)).collect();
+        for probe in 0..PROBES {
+            for (id, lanes) in &mut alive {
+                let block = &self.blocks[share(*id, self.blocks.len())];
+                *lanes &= word_at(block, bit(*id, probe) * self.row_bytes());
             }
-            for (id, mut lanes) in alive.drain(..) {
-                while lanes != 0 {
-                    hits.extend(
-                        labels[lanes.trailing_zeros() as usize].as_ref().map(|label| (id, label)),
-                    );
-                    lanes &= lanes - 1;
-                }
+            let mut kept = 0;
+            for i in 0..alive.len() {
+                let entry = alive[i];
+                alive[kept] = entry;
+                kept += usize::from(entry.1 != 0);
+            }
+            alive.truncate(kept);
+        }
+        for (id, mut lanes) in alive {
+            while lanes != 0 {
+                hits.extend(
+                    self.lanes[lanes.trailing_zeros() as usize].as_ref().map(|label| (id, label)),
+                );
+                lanes &= lanes - 1;
             }
         }
     }
+}
+
+/// The bytes from `start` on, as many as there are and a word holds.
+fn word_at(bytes: &[u8], start: usize) -> Word {
+    let from = start.min(bytes.len() - size_of::<Word>());
+    bytes[from..].first_chunk().copied().map_or(0, Word::from_le_bytes) >> (8 * (start - from))
 }
