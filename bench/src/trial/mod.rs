@@ -10,6 +10,7 @@ mod relay;
 mod summary;
 mod usage;
 
+use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -34,6 +35,8 @@ pub struct Trial<'a> {
     pub input: &'a Input,
     /// How many of its processes share the work.
     pub workers: usize,
+    /// A settings file for hotsieve. Rankings that it adds are not recounted.
+    pub config: Option<&'a Path>,
     /// What is added to each round trip to Redis.
     pub redis_delay: Option<Duration>,
 }
@@ -60,7 +63,7 @@ pub struct Run {
 impl<'a> Trial<'a> {
     /// One worker, beside its Redis.
     pub fn new(contender: &'a Contender, input: &'a Input) -> Self {
-        Self { contender, input, workers: 1, redis_delay: None }
+        Self { contender, input, workers: 1, config: None, redis_delay: None }
     }
 
     /// Reads the input into `redis`, which must be newly started and hold no rankings.
@@ -93,6 +96,9 @@ impl<'a> Trial<'a> {
         // A new Redis needs a new consumer group.
         let group = format!("{}-{}", self.contender.name(), redis.pid());
         let mut command = self.contender.read_all(&self.input.source, &group, &url);
+        if let Some(config) = self.config {
+            command.arg("--config").arg(config);
+        }
         let processes: Vec<_> =
             (0..self.workers).map(|_| Process::start(&mut command)).collect::<Result<_>>()?;
         let waiting: Vec<_> =

@@ -1,5 +1,6 @@
 //! The variants, each of which changes one thing about the reference.
 
+use std::path::Path;
 use std::time::Duration;
 
 use crate::input::{Format, Medium};
@@ -8,10 +9,13 @@ use crate::workload::{Scripts, Workload};
 /// The name of the variant that changes nothing.
 pub const REFERENCE: &str = "reference";
 
+const THREE_RANKINGS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/three-rankings.toml");
+
 /// All that a variant may change.
 pub struct Setup {
     pub workload: Workload,
     pub medium: Medium,
+    pub config: Option<&'static Path>,
     pub redis_args: &'static [&'static str],
     pub redis_delay: Option<Duration>,
 }
@@ -31,6 +35,7 @@ pub const VARIANTS: &[(&str, Change)] = &[
         setup.workload.scripts = Scripts { chinese: 0.3, cyrillic: 0.3, accented: 0.3 };
         setup.workload.title_case_share = 0.5;
     }),
+    ("three-rankings", |setup| setup.config = Some(Path::new(THREE_RANKINGS))),
     ("1-partition", |setup| setup.workload.partitions = 1),
     ("64-partitions", |setup| setup.workload.partitions = 64),
     ("lz4", |setup| setup.medium = Medium::Topic("lz4")),
@@ -51,8 +56,13 @@ pub const VARIANTS: &[(&str, Change)] = &[
 impl Setup {
     /// The set-up of the comparison, after a variant's `change`.
     pub fn changed(workload: Workload, change: Change) -> Self {
-        let mut setup =
-            Self { workload, medium: Medium::PLAIN_TOPIC, redis_args: &[], redis_delay: None };
+        let mut setup = Self {
+            workload,
+            medium: Medium::PLAIN_TOPIC,
+            config: None,
+            redis_args: &[],
+            redis_delay: None,
+        };
         change(&mut setup);
         setup
     }

@@ -38,8 +38,9 @@ impl Variants {
         for (name, setup) in self.setups(workload) {
             let input = inputs.prepare(setup.workload, setup.medium)?;
             trials.push((name, move || {
-                Trial { redis_delay: setup.redis_delay, ..Trial::new(hotsieve, &input) }
-                    .run(&Redis::start_with(setup.redis_args))
+                let Setup { config, redis_delay, redis_args, .. } = setup;
+                Trial { config, redis_delay, ..Trial::new(hotsieve, &input) }
+                    .run(&Redis::start_with(redis_args))
             }));
         }
         let results = take_turns(settings.runs, trials)?;
