@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Parser, Subcommand};
 
-use crate::suites::{Comparison, Settings, Targets, Variants};
+use crate::suites::{Comparison, Settings, Targets, Variants, queries};
 
 /// Measure hotsieve. Without a command, compare it with its peers on the reference workload
 #[derive(Parser)]
@@ -29,6 +29,8 @@ enum Suite {
     Variants(Variants),
     /// Hold hotsieve to its targets for memory, freshness and scale
     Targets(Targets),
+    /// Time each query on a week of rankings, at the usual size and at ten times that
+    Queries,
 }
 
 impl Cli {
@@ -43,6 +45,7 @@ impl Cli {
             None => self.comparison.execute(&self.settings, scratch),
             Some(Suite::Variants(variants)) => variants.execute(&self.settings, scratch),
             Some(Suite::Targets(targets)) => targets.execute(&self.settings, scratch),
+            Some(Suite::Queries) => queries::execute(&self.settings),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One module a suite, and the settings that they share.
 
 mod comparison;
+pub mod queries;
 mod targets;
 mod variants;
 

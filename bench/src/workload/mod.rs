@@ -80,11 +80,19 @@ impl Workload {
     /// The records, in the order they are produced.
     pub fn records(&self) -> impl Iterator<Item = Record> {
         let mut rng = Rng::with_seed(self.seed);
-        let vocabulary = Vocabulary::new(self.phrases, self.zipf_exponent, self.scripts, &mut rng);
+        let vocabulary = self.vocabulary(&mut rng);
         (0..self.events).map(move |position| Record {
             partition: rng.i32(0..self.partitions),
             event: self.event_at(position, &vocabulary),
         })
+    }
+
+    /// Each phrase, the most popular first, and how often it counts in an average hour.
+    pub fn hourly_searches(&self) -> Vec<(String, f64)> {
+        let counted = self.events as f64 * (1.0 - self.recent_copy_share - self.old_copy_share);
+        let hours = self.span.as_seconds_f64() / TimeDelta::hours(1).as_seconds_f64();
+        let shares = self.vocabulary(&mut Rng::with_seed(self.seed)).into_shares();
+        shares.map(|(phrase, share)| (phrase, share * counted / hours)).collect()
     }
 
     /// The same ids, times, users and terms in their plainest form, which has the same recount.
@@ -97,6 +105,10 @@ impl Workload {
         let mut recount = Recount::new();
         self.records().for_each(|record| recount.add_json(record.event.json().as_bytes()));
         recount
+    }
+
+    fn vocabulary(&self, rng: &mut Rng) -> Vocabulary {
+        Vocabulary::new(self.phrases, self.zipf_exponent, self.scripts, rng)
     }
 
     fn event_at(&self, position: u64, vocabulary: &Vocabulary) -> Event {

@@ -1,7 +1,7 @@
 //! Made-up search phrases, and how popular each is.
 
 use std::collections::HashSet;
-use std::iter;
+use std::{iter, mem};
 
 use fastrand::Rng;
 
@@ -64,8 +64,22 @@ impl Vocabulary {
     }
 
     pub(super) fn draw(&self, rng: &mut Rng) -> &str {
-        let point = rng.f64() * self.cumulative_weights.last().expect("at least one phrase");
+        let point = rng.f64() * self.total_weight();
         &self.phrases[self.cumulative_weights.partition_point(|&weight| weight < point)]
+    }
+
+    /// Each phrase, and the share of draws that give it.
+    pub(super) fn into_shares(self) -> impl Iterator<Item = (String, f64)> {
+        let total = self.total_weight();
+        let shares = self
+            .cumulative_weights
+            .into_iter()
+            .scan(0.0, move |before, sum| Some((sum - mem::replace(before, sum)) / total));
+        self.phrases.into_iter().zip(shares)
+    }
+
+    fn total_weight(&self) -> f64 {
+        *self.cumulative_weights.last().expect("at least one phrase")
     }
 }
 
