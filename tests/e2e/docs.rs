@@ -8,7 +8,8 @@ use hotsieve_harness::{Kafka, Redis};
 use crate::program::{Finish, hotsieve};
 
 /// In the order that a reader meets them: later pages use what earlier ones have counted.
-const PAGES: [&str; 3] = ["README.md", "docs/reference.md", "docs/operating.md"];
+const PAGES: [&str; 4] =
+    ["README.md", "docs/rankings.md", "docs/reference.md", "docs/operating.md"];
 
 /// Each command of a page, with the output shown after it.
 fn examples(page: &str) -> Vec<(String, String)> {
@@ -42,19 +43,15 @@ fn the_commands_in_the_docs_print_what_the_docs_show() {
     kafka.produce("searches", [0, 1].into_iter().cycle().zip(searches.lines()));
 
     for (command, shown) in examples {
-        let (program, arguments) = command.split_once(' ').unwrap();
-        let output = match program {
+        let words = shlex::split(&command.replace("localhost:9092", &kafka.brokers())).unwrap();
+        let (program, arguments) = words.split_first().unwrap();
+        let output = match program.as_str() {
             "cat" => {
-                std::fs::write(folder.path().join(arguments), shown).unwrap();
+                std::fs::write(folder.path().join(&arguments[0]), shown).unwrap();
                 continue;
             }
-            "hotsieve" => {
-                let arguments = arguments.replace("localhost:9092", &kafka.brokers());
-                hotsieve(&redis, &arguments).current_dir(&folder).text()
-            }
-            "redis-cli" => {
-                Command::new(program).args(["-u", &redis.url()]).args(arguments.split(' ')).text()
-            }
+            "hotsieve" => hotsieve(&redis, "").args(arguments).current_dir(&folder).text(),
+            "redis-cli" => Command::new(program).args(["-u", &redis.url()]).args(arguments).text(),
             _ => panic!("no way to run `{command}`"),
         };
         assert!(fits(output.trim_end(), &shown), "`{command}` prints\n{output}");
