@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use hotsieve_schemas::Millis;
 use hotsieve_schemas::time::HOUR;
-use tokio::runtime::{Handle, RuntimeFlavor};
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout};
 
@@ -159,13 +158,5 @@ impl Keeper {
                 return Ok(Backlog { done: through, whole, ..backlog });
             }
         }
-    }
-}
-
-/// Runs a long computation, and meanwhile lets other threads, if there are any, serve the connection.
-pub(crate) fn compute<T>(work: impl FnOnce() -> T) -> T {
-    match Handle::current().runtime_flavor() {
-        RuntimeFlavor::MultiThread => tokio::task::block_in_place(work),
-        _ => work(),
     }
 }

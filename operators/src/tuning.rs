@@ -18,7 +18,7 @@ pub struct Tuning {
     /// How long events may wait for a fold to start when behind. Large folds are the fast ones,
     /// as each term is written once however often it came.
     pub fold_delay: Duration,
-    /// The most terms that a fold holds back when behind.
+    /// The most terms that a fold may have, if it is to hold back its tail.
     pub tail_terms: usize,
     /// How long folds may go on holding them back.
     pub tail_delay: Duration,
@@ -36,7 +36,7 @@ impl Default for Tuning {
             page_bytes: 2 << 20,
             tick: Duration::from_millis(200),
             fold_delay: Duration::from_millis(4_500),
-            tail_terms: 2_000_000,
+            tail_terms: 3_000_000,
             tail_delay: Duration::from_secs(15),
             lease: Duration::from_secs(3),
         }

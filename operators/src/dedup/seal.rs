@@ -4,8 +4,8 @@ use crc::{CRC_64_REDIS, Crc, Table};
 use hotsieve_schemas::{Digest, Millis, block};
 
 use super::{Filter, Slice};
+use crate::compute::compute;
 use crate::connection::Script;
-use crate::keeper::compute;
 use crate::log::{Job, Step};
 use crate::{Error, Result};
 

@@ -10,8 +10,8 @@ use hotsieve_schemas::{Digest, block};
 
 use super::filter::BLOCK_BYTES;
 use super::{Filter, Filters, Slice};
+use crate::compute::compute;
 use crate::connection::{Script, command};
-use crate::keeper::compute;
 use crate::log::{Head, News};
 use crate::{Error, Namespace, Result};
 

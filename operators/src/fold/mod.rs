@@ -12,9 +12,9 @@ use hotsieve_schemas::{DigestKey, TERMS, Unique};
 pub(crate) use pace::Pace;
 pub(crate) use write::Write;
 
+use crate::compute::alongside;
 use crate::connection::Script;
-use crate::keeper::compute;
-use crate::log::{Job, Step};
+use crate::log::Job;
 use crate::ranking::Sums;
 use crate::uniques::Sketches;
 use crate::{Error, Result};
@@ -40,17 +40,18 @@ pub(crate) async fn fold(job: Job) -> Result<bool> {
         return Ok(false);
     }
 
-    let newest = sums.newest();
-    let keys = &namespace.keys;
-    let writes = compute(|| [sketches.into_writes(), sums.into_writes(job.hold)]);
-    let writes: Vec<Write> = writes.into_iter().flatten().collect();
-    let end: usize = writes.iter().map(Write::len).sum();
-    let keys = [job.stream(), keys.state(), keys.partitions("folded")];
-    let keys = keys
-        .into_iter()
-        .chain(["tail", "tail:next", "tail:covered", "known"].map(|part| namespace.keys.log(part)));
-    let finish = job.step(Script::FinishFold, end..end, keys, (newest, &covered));
-    job.apply(write::steps(&job, &writes).chain([Step { call: finish, members: 0 }])).await
+    let (keys, newest, hold) = (&namespace.keys, sums.newest(), job.hold);
+    let finish = |end| {
+        let of_tail = ["tail", "tail:next", "tail:covered", "known"].map(|part| keys.log(part));
+        let keys =
+            [job.stream(), keys.state(), keys.partitions("folded")].into_iter().chain(of_tail);
+        job.step(Script::FinishFold, end..end, keys, (newest, &covered))
+    };
+    let writes = alongside(move |emit| {
+        sketches.into_writes().into_iter().for_each(&mut *emit);
+        sums.into_writes(hold, emit);
+    });
+    job.apply(write::steps(&job, writes, finish)).await
 }
 
 fn add(section: &Section, sums: &mut Sums, sketches: &mut Sketches, key: DigestKey) {

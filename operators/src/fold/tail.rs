@@ -11,9 +11,9 @@ use crate::log::Job;
 use crate::ranking::{Set, Sum, Sums};
 use crate::{Error, Result};
 
-/// One item of the list that holds the tail.
-pub(super) fn pack(set: &Set, terms: &[(CompactString, Sum)]) -> Vec<u8> {
-    postcard::to_stdvec(&(set, terms)).expect("numbers and text always serialise")
+/// One item of the list that holds the tail: some of the `size` terms of `set`.
+pub(super) fn pack(set: &Set, size: usize, terms: &[(CompactString, Sum)]) -> Vec<u8> {
+    postcard::to_stdvec(&(set, size, terms)).expect("numbers and text always serialise")
 }
 
 /// Gives `sums` the tail of the fold before, and says whether `job` is still in progress.
@@ -22,8 +22,8 @@ pub(super) async fn read(job: &Job, sums: &mut Sums) -> Result<bool> {
     let Some(items) = job.fetch::<usize>(command!("LLEN", &key)).await? else { return Ok(false) };
     let reads = (0..items).map(|index| command!("LINDEX", &key, index)).collect();
     job.fetch_each(reads, |item: Vec<u8>| {
-        let (set, terms) = postcard::from_bytes(&item).map_err(Error::damaged)?;
-        sums.take_over(set, terms);
+        let (set, size, terms) = postcard::from_bytes(&item).map_err(Error::damaged)?;
+        sums.take_over(set, size, terms);
         Ok(())
     })
     .await

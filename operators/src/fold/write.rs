@@ -31,14 +31,24 @@ pub(crate) enum Write {
 }
 
 impl Write {
-    pub fn len(&self) -> usize {
+    fn len(&self) -> usize {
         match self {
             Self::Scores { terms, .. } | Self::Tail { terms, .. } => terms.len(),
             Self::Elements { elements, .. } => elements.len(),
         }
     }
 
-    /// The call that writes `members`, where the job has `before` writes before this key's.
+    /// Its steps from the job's cursor on, where the job has `before` writes before this key's.
+    fn steps(self, job: &Job, before: usize) -> impl Iterator<Item = Step> {
+        let a_member = if let Self::Tail { .. } = self { TAIL_TERMS_A_MEMBER } else { 1 };
+        let chunk = job.namespace.tuning.chunk * a_member;
+        (job.cursor.saturating_sub(before)..self.len()).step_by(chunk).map(move |first| {
+            let members = first..self.len().min(first + chunk);
+            Step { members: members.len() / a_member, call: self.call(job, before, members) }
+        })
+    }
+
+    /// The call that writes `members`.
     fn call(&self, job: &Job, before: usize, members: Range<usize>) -> Cmd {
         let (keys, cursor) = (&job.namespace.keys, before + members.start..before + members.end);
         match self {
@@ -63,7 +73,7 @@ impl Write {
                 Script::WriteTail,
                 cursor,
                 [keys.log("tail:next")],
-                tail::pack(set, &terms[members]),
+                tail::pack(set, terms.len(), &terms[members]),
             ),
         }
     }
@@ -102,21 +112,18 @@ fn scores(
     call
 }
 
-/// The steps that do `writes`, from the job's cursor on.
-pub(super) fn steps(job: &Job, writes: &[Write]) -> impl Iterator<Item = Step> + Send {
-    let mut chunks = Vec::new();
-    let mut before = 0;
-    for write in writes {
-        let a_member = if let Write::Tail { .. } = write { TAIL_TERMS_A_MEMBER } else { 1 };
-        let chunk = job.namespace.tuning.chunk * a_member;
-        for first in (job.cursor.saturating_sub(before)..write.len()).step_by(chunk) {
-            chunks.push((write, before, first..write.len().min(first + chunk), a_member));
-        }
-        before += write.len();
-    }
-    let mut chunks = chunks.into_iter();
-    std::iter::from_fn(move || {
-        let (write, before, members, a_member) = chunks.next()?;
-        Some(Step { members: members.len() / a_member, call: write.call(job, before, members) })
-    })
+/// The steps that do `writes` from the job's cursor on, and then the `last`, given the cursor.
+pub(super) fn steps(
+    job: &Job,
+    writes: impl Iterator<Item = Write> + Send,
+    last: impl Fn(usize) -> Cmd + Send,
+) -> impl Iterator<Item = Step> + Send {
+    let mut end = 0;
+    let steps_of = move |write: Option<Write>| {
+        let before = end;
+        end += write.as_ref().map_or(0, Write::len);
+        let last = write.is_none().then(|| Step { call: last(end), members: 0 });
+        write.into_iter().flat_map(move |write| write.steps(job, before)).chain(last)
+    };
+    writes.map(Some).chain([None]).flat_map(steps_of)
 }

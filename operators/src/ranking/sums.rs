@@ -59,11 +59,11 @@ impl Sums {
         }
     }
 
-    /// Takes over part of the tail that the fold before held back.
-    pub fn take_over(&mut self, set: Set, mut terms: Vec<(&str, Sum)>) {
+    /// Takes over some of the `size` terms that the fold before held back for `set`.
+    pub fn take_over(&mut self, set: Set, size: usize, mut terms: Vec<(&str, Sum)>) {
         let written = terms.extract_if(.., |(_, sum)| sum.count == 0.0);
         self.written.entry(set.clone()).or_default().extend(written.map(|(term, _)| term.into()));
-        let table = self.tables.entry(set).or_default();
+        let table = self.tables.entry(set).or_insert_with(|| Table::with_capacity(size));
         table.update(&terms, |(term, _)| term.as_bytes(), |&(_, held), sum| *sum = held);
     }
 
@@ -99,40 +99,26 @@ impl Sums {
         self.newest
     }
 
-    /// The writes. They hold back the tail of the sets that will be added to again, unless those
-    /// have over `hold` terms.
-    pub fn into_writes(mut self, hold: usize) -> Vec<Write> {
-        let sets = self.take_terms();
-        let is_open = |set: &Set| set.hour.is_none_or(|start| self.open_hours.contains(&start));
-        let open_terms = sets.iter().filter(|(set, _)| is_open(set)).map(|(_, terms)| terms.len());
-        let may_hold = hold > 0 && open_terms.sum::<usize>() <= hold;
-        let (mut writes, mut tails) = (Vec::new(), Vec::new());
-        for (set, mut terms) in sets {
+    /// Gives `emit` the writes, each as soon as it is ready. They hold back the tail of the sets that
+    /// will be added to again, unless the sums have over `hold` terms.
+    pub fn into_writes(self, hold: usize, mut emit: impl FnMut(Write)) {
+        let may_hold = hold > 0 && self.tables.values().map(Table::len).sum::<usize>() <= hold;
+        let mut emit_set = |set: Set, mut terms: Terms| {
             let written = self.written.get(&set);
-            if may_hold && is_open(&set) {
-                tails.push(Write::Tail {
-                    set: set.clone(),
-                    terms: split_off_tail(&mut terms, written),
-                });
-            }
-            writes.push(in_order(set, terms, written));
-        }
-        writes.into_iter().chain(tails).collect()
-    }
-
-    /// The terms of each set, with the hours' weights moved to their boards' decayed sets.
-    fn take_terms(&mut self) -> Vec<(Set, Terms)> {
+            let is_open = set.hour.is_none_or(|start| self.open_hours.contains(&start));
+            let tail = (may_hold && is_open).then(|| split_off_tail(&mut terms, written));
+            emit(in_order(set.clone(), terms, written));
+            tail.into_iter().for_each(|terms| emit(Write::Tail { set: set.clone(), terms }));
+        };
         let (hours, mut decayed): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            std::mem::take(&mut self.tables).into_iter().partition(|(set, _)| set.hour.is_some());
-        let mut sets = Vec::new();
+            self.tables.into_iter().partition(|(set, _)| set.hour.is_some());
         for (set, table) in hours {
             let mut terms = table.into_terms();
             let total = decayed.entry(Set { hour: None, ..set.clone() }).or_default();
             decay(&mut terms, self.rules.half_lives(set.hour.unwrap_or(0)), total);
-            sets.push((set, terms));
+            emit_set(set, terms);
         }
-        sets.extend(decayed.into_iter().map(|(set, table)| (set, table.into_terms())));
-        sets
+        decayed.into_iter().for_each(|(set, table)| emit_set(set, table.into_terms()));
     }
 }
 

@@ -27,6 +27,14 @@ pub(super) struct Table {
 }
 
 impl Table {
+    pub fn with_capacity(terms: usize) -> Self {
+        Self { sums: HashTable::with_capacity(terms), ..Self::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.sums.len()
+    }
+
     /// Calls `change` with each item in turn, and the sum of its `term`.
     pub fn update<T>(
         &mut self,

@@ -39,10 +39,12 @@ final class Ranker {
     unsentEvents = 0;
   }
 
-  /** Redis takes a long tail of equal scores much faster in the order of the terms. */
-  private <V> void queue(String key, Map<String, V> values, Function<V, String> score) {
+  /** Redis takes a long tail much faster in its set's own order, best first. */
+  private <V extends Comparable<V>> void queue(
+      String key, Map<String, V> values, Function<V, String> score) {
     var entries = new ArrayList<>(values.entrySet());
-    entries.sort(Map.Entry.comparingByKey());
+    entries.sort(Map.Entry.<String, V>comparingByValue()
+        .thenComparing(Map.Entry.comparingByKey()).reversed());
     var items = new ArrayList<String>(2 * entries.size());
     for (var entry : entries) {
       items.add(score.apply(entry.getValue()));
