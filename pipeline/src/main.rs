@@ -12,6 +12,6 @@ const PURGE_DELAY: libmimalloc_sys::mi_option_t = 15;
 fn main() -> std::process::ExitCode {
     // A fold frees large tables, and to keep them for a second would add a fifth to the peak.
     // SAFETY: no other thread runs yet.
-    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, 250) };
+    unsafe { libmimalloc_sys::mi_option_set(PURGE_DELAY, 400) };
     hotsieve::main()
 }
