@@ -26,6 +26,8 @@ struct Operator {
     is_negated: bool,
 }
 
+const NO_OPERATOR: &str = "none of ==, !=, <, <=, >, >=, in and not in";
+
 /// A name that starts with another comes before it.
 const OPERATORS: &[Operator] = {
     use Ordering::{Equal, Greater, Less};
@@ -68,10 +70,9 @@ impl Condition {
     fn parse(text: &str) -> Result<Self, String> {
         let places =
             OPERATORS.iter().filter_map(|operator| Some((text.find(operator.name)?, operator)));
-        let (at, operator) = places
-            .min_by_key(|&(at, _)| at)
-            .ok_or("it has none of ==, !=, <, <=, >, >=, in and not in")?;
-        let field = text[..at].parse().map_err(|Invalid(problem)| problem)?;
+        let (at, operator) =
+            places.min_by_key(|&(at, _)| at).ok_or_else(|| format!("it has {NO_OPERATOR}"))?;
+        let field = field(&text[..at])?;
         let values = Value::list(&text[at + operator.name.len()..])?;
         if values.len() > 1 && !operator.name.ends_with("in ") {
             return Err(format!("{} takes one value; use in for several", operator.name));
@@ -81,6 +82,17 @@ impl Condition {
         }
         Ok(Self { field, operator, values })
     }
+}
+
+/// The field before an operator. A column may have any name, but not one that ends in the rest of a
+/// mistyped operator: `x => 1` would quietly test the field `x =`.
+fn field(text: &str) -> Result<Field, String> {
+    let text = text.trim();
+    let last_word = text.rsplit_once(char::is_whitespace).map(|(_, word)| word.to_lowercase());
+    if text.ends_with(['=', '!']) || matches!(last_word.as_deref(), Some("not" | "in")) {
+        return Err(format!("its operator is {NO_OPERATOR}"));
+    }
+    text.parse().map_err(|Invalid(problem)| problem)
 }
 
 impl Value {
@@ -132,6 +144,9 @@ impl Value {
         let (word, rest) = text.split_at(text.find(ends_word).unwrap_or(text.len()));
         let value = match word {
             "" => return Err("a value is missing".into()),
+            _ if word.contains(['[', ']', '(', ')']) => {
+                return Err("a bracket is not matched, or is in text that needs quotes".into());
+            }
             "null" => Self::Null,
             "true" => Self::Boolean("true"),
             "false" => Self::Boolean("false"),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-use serde_with::{OneOrMany, serde_as, skip_serializing_none};
+use serde::{Deserialize, Deserializer, Serialize, de};
+use serde_with::skip_serializing_none;
 
 use crate::keys::check_name;
 use crate::{Condition, Field, Invalid, limits};
@@ -14,7 +14,6 @@ pub const TERMS: &str = "terms";
 const USUAL_SEGMENTS: usize = 1_000;
 
 /// A field of some events, and a way to count it. By default: every event's term, once.
-#[serde_as]
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,8 +23,7 @@ pub struct Ranking {
     /// Whether `field` is free text, to be treated as a term is.
     pub normalise: bool,
     /// What must hold for an event to count.
-    #[serde(rename = "where")]
-    #[serde_as(deserialize_as = "OneOrMany<_>")]
+    #[serde(rename = "where", deserialize_with = "conditions")]
     pub filter: Vec<Condition>,
     /// The field each of whose values has a board of its own.
     pub segment: Option<Field>,
@@ -37,6 +35,21 @@ pub struct Ranking {
     pub weight: Option<Field>,
     /// A term is shown only if this many users count for it on one day of the window.
     pub min_users: Option<u32>,
+}
+
+/// One condition or a list. They are parsed afterwards, or serde would bury what is wrong with one.
+fn conditions<'de, D: Deserializer<'de>>(source: D) -> Result<Vec<Condition>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "`where` is a condition or a list of them")]
+    enum Texts {
+        One(String),
+        Many(Vec<String>),
+    }
+    let texts = match Texts::deserialize(source)? {
+        Texts::One(text) => vec![text],
+        Texts::Many(texts) => texts,
+    };
+    texts.iter().map(|text| text.parse().map_err(de::Error::custom)).collect()
 }
 
 /// What a score counts.
