@@ -96,7 +96,7 @@ impl Blocklist {
     }
 }
 
-/// Runs of letters and digits. In a script that is written without spaces, each letter is a word.
+/// Runs of letters, marks and digits. In a script that has no spaces, each is a word.
 fn words(text: &str) -> Vec<&str> {
     let stands_alone = |c| {
         let kind = CodePointMapData::<LineBreak>::new().get(c);
@@ -108,7 +108,7 @@ fn words(text: &str) -> Vec<&str> {
         )
     };
     let mut words = Vec::new();
-    for run in text.split(|c: char| !c.is_alphanumeric()) {
+    for run in text.split(|c: char| !c.is_alphanumeric() && !term::is_mark(c)) {
         for part in run.split_inclusive(stands_alone) {
             let (before, alone) = part.split_at(part.find(stands_alone).unwrap_or(part.len()));
             words.extend([before, alone].into_iter().filter(|word| !word.is_empty()));

@@ -59,15 +59,17 @@ fn is_tidy(text: &str) -> bool {
 fn is_settled(c: char) -> bool {
     static KNOWN: [OnceLock<u64>; 1024] = [const { OnceLock::new() }; 1024];
     let work_out = |c: char| {
-        let is_mark =
-            GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c));
         let is_hangul_part = ('\u{1100}'..='\u{11ff}').contains(&c);
-        !is_mark && !is_hangul_part && rewrite(c.encode_utf8(&mut [0; 4])).chars().eq([c])
+        !is_mark(c) && !is_hangul_part && rewrite(c.encode_utf8(&mut [0; 4])).chars().eq([c])
     };
     let (page, bit) = (u32::from(c) / 64, u32::from(c) % 64);
     let settled = |bit| u64::from(char::from_u32(page * 64 + bit).is_some_and(work_out)) << bit;
     let known = KNOWN.get(page as usize);
     known.is_some_and(|known| known.get_or_init(|| (0..64).map(settled).sum()) >> bit & 1 == 1)
+}
+
+pub(crate) fn is_mark(c: char) -> bool {
+    GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c))
 }
 
 fn visible(text: &str) -> Cow<'_, str> {
