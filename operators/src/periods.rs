@@ -57,7 +57,9 @@ impl Horizons {
 
     /// Whether the counts of `times` are all still known.
     pub fn keep(&self, times: &Range<Millis>) -> bool {
+        // The horizons begin at 0, and a long window reaches back past that.
         let Range { start, end } = self.widen(times);
+        let start = start.max(0);
         // Only the first and the last day can be partial, and need their hours.
         let needs_moved_hours = [start, end].into_iter().any(|edge| {
             let day_start = self.calendar.day_start(edge);

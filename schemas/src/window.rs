@@ -71,6 +71,7 @@ impl Window {
                     "a window without a start has none before it to compare with".into(),
                 ));
             }
+            _ if times.is_empty() => self,
             _ => {
                 let (first, after) = (calendar.day(times.start), calendar.day(times.end));
                 let is_whole_days =

@@ -56,10 +56,11 @@ impl Step {
         };
         let mut steps = std::iter::successors(step_from(times.start), |step| step_from(step.end));
         let allowed = steps.by_ref().take(limits::HISTORY_STEPS).collect();
+        let or_coarser = if self == Self::Hour { ", or --step day" } else { "" };
         match steps.next() {
             None => Ok(allowed),
             Some(_) => Err(Invalid(format!(
-                "a history has at most {} steps. Use a shorter window, or --step day",
+                "a history has at most {} steps. Use a shorter window{or_coarser}",
                 limits::HISTORY_STEPS
             ))),
         }
