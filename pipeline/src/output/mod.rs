@@ -15,6 +15,8 @@ use serde_json::{Value, json};
 pub use self::csv::Table;
 pub use self::text::{Amount, bar, columns};
 
+const INCOMPLETE: &str = "incomplete: part has expired, or is still being read";
+
 /// How to print a result.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -43,7 +45,13 @@ impl Report {
     pub fn print(&self, format: Format) -> Result<()> {
         let text = match (format, &self.table) {
             (Format::Json, _) => self.json.to_string(),
-            (Format::Csv, Some(table)) => table.to_csv()?,
+            (Format::Csv, Some(table)) => {
+                // CSV has no heading to say it in.
+                if self.json["complete"] == false {
+                    tracing::warn!("the answer is {INCOMPLETE}");
+                }
+                table.to_csv()?
+            }
             _ => self.text.lines().map(plain).collect::<Vec<_>>().join("\n"),
         };
         Ok(writeln!(io::stdout(), "{}", text.trim_end_matches('\n'))?)
@@ -73,11 +81,7 @@ impl Report {
             text += &format!("Against {}\n", text_of(previous));
         }
         text += &as_of.map_or("No events yet".into(), |time| format!("As of {time}"));
-        text += if scope.complete {
-            "; complete"
-        } else {
-            "; incomplete: part has expired, or is still being read"
-        };
+        text += &format!("; {}", if scope.complete { "complete" } else { INCOMPLETE });
         Self::new(json, text)
     }
 
@@ -97,7 +101,7 @@ impl Report {
 /// `text` with its control characters spelled out, so that it cannot steer a terminal.
 pub fn plain(text: &str) -> String {
     let steers =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars()
         .map(|c| if steers(c) { c.escape_default().to_string() } else { c.into() })
         .collect()
