@@ -1,7 +1,11 @@
 //! The operators on real Redis, through their public API.
 
+mod filled;
 mod filters;
+mod model;
+mod moderation;
 mod namespace;
+mod users;
 mod windows;
 
 use proptest::test_runner::{Config, RngSeed};

@@ -1,68 +1,13 @@
-//! A namespace that a test fills by hand, and what holds for any such namespace.
+//! What holds for any namespace.
 
 use std::time::Duration;
 
 use hotsieve_harness::Redis as Server;
-use hotsieve_operators::{Appender, Batch, Keeper, Namespace, Redis, Tuning};
+use hotsieve_operators::{Batch, Tuning};
+use hotsieve_schemas::Rules;
 use hotsieve_schemas::time::DAY;
-use hotsieve_schemas::{
-    DigestKey, Event, Millis, Outcome, Partition, Record, Retention, Rules, Span,
-};
 
-pub const START: Millis = 1_774_656_000_000; // Europe's clocks go forward a day later.
-
-/// Searches, given by id, time and term, from offset `first` on.
-fn span(first: u64, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> Span {
-    let record = |(offset, (id, time, term)): (u64, (u64, Millis, String))| {
-        let id = Some(DigestKey(1).digest(id.to_le_bytes()));
-        Record { offset, outcome: Outcome::Event(Event::plain(id, time, id, &term)) }
-    };
-    let records: Vec<_> = (first..).zip(searches).map(record).collect();
-    let offsets = first..first + records.len() as u64;
-    let mut span = Span { partition: Partition::from("test"), offsets, records, time: None };
-    span.time = span.events().map(|event| event.time).max();
-    span
-}
-
-pub struct Filled {
-    pub namespace: Namespace,
-    keeper: Keeper,
-    appender: Appender,
-    position: u64,
-}
-
-impl Filled {
-    pub async fn new(server: &Server, rules: Rules, tuning: Tuning) -> Self {
-        server.query::<()>(&["FLUSHALL"]);
-        let (redis, name) = (Redis::open(&server.url()).unwrap(), "test".parse().unwrap());
-        let namespace =
-            Namespace::open_or_create(&redis, &name, &rules, DigestKey(1)).await.unwrap();
-        let keeper = Keeper::new(namespace.with_tuning(tuning));
-        Self {
-            namespace: keeper.namespace().clone(),
-            appender: Appender::new(&keeper),
-            keeper,
-            position: 0,
-        }
-    }
-
-    /// Appends and folds searches, and says how many counted.
-    pub async fn add(&mut self, searches: impl IntoIterator<Item = (u64, Millis, String)>) -> u64 {
-        let span = span(self.position, searches);
-        self.position = span.offsets.end;
-        let counters = self.appender.append(&Batch { spans: vec![span], ..Batch::default() }).await;
-        self.keeper.flush().await.unwrap();
-        counters.unwrap().counted
-    }
-
-    /// Moves the horizons to the newest event of the last `add`.
-    pub async fn retain(&self, retention: Retention) {
-        let ends = [(Partition::from("test"), self.position)];
-        let mut progress = self.namespace.progress_with(&[ends[0].0.clone()]).await.unwrap();
-        self.namespace.report_ends(&mut progress, &ends).await.unwrap();
-        self.namespace.retain(&progress, retention).await.unwrap();
-    }
-}
+use crate::filled::{Filled, START, plain, span};
 
 #[tokio::test]
 async fn sealed_ids_are_found_again_and_cost_under_fourteen_bytes_each() {
@@ -120,8 +65,10 @@ async fn folds_pass_the_memory_cap_by_no_more_than_a_block_or_two() {
         Filled::new(&server, Rules::default(), tuning).await;
     let fill = async {
         for first in (0..).step_by(1_000) {
-            let span =
-                span(first, (first..first + 1_000).map(|id| (id, START, format!("term {id}"))));
+            let span = span(
+                first,
+                (first..first + 1_000).map(|id| plain((id, START, format!("term {id}")))),
+            );
             appender
                 .append(&Batch { spans: vec![span], behind: true, ..Batch::default() })
                 .await
