@@ -6,11 +6,12 @@ use anyhow::{Result, anyhow, ensure};
 use hotsieve_harness::Recount;
 use hotsieve_operators::Namespace;
 
+use super::boards;
 use super::schedule::NAMESPACE;
 use super::server::Server;
 use super::stream::{Item, Stream};
 
-fn key(name: &str) -> String {
+pub fn key(name: &str) -> String {
     format!("hotsieve:{{{NAMESPACE}}}:{name}")
 }
 
@@ -18,7 +19,7 @@ fn key(name: &str) -> String {
 pub async fn commits(server: &Server, namespace: &Namespace, stream: &Stream) -> Result<()> {
     let progress = namespace.progress_with(&stream.partitions()).await?;
     let mut promised = BTreeMap::<_, BTreeSet<_>>::new();
-    for (partition, items) in stream.partitions().iter().zip(&stream.0) {
+    for (partition, items) in stream.partitions().iter().zip(&stream.items) {
         for item in &items[..progress.partitions[partition].folded().offset() as usize] {
             if let Item::Search { id, term, .. } = item {
                 promised.entry(term).or_default().insert(id);
@@ -37,9 +38,9 @@ pub async fn commits(server: &Server, namespace: &Namespace, stream: &Stream) ->
 pub fn at_the_end(server: &Server, stream: &Stream) -> Result<()> {
     let mut recount = Recount::new();
     let (mut rejected, mut skipped) = (0, 0);
-    for item in stream.0.iter().flatten() {
+    for item in stream.items.iter().flatten() {
         match item {
-            Item::Search { id, time, user, term } => recount.add(id, *time, Some(user), term),
+            Item::Search { id, time, user, term, .. } => recount.add(id, *time, Some(user), term),
             Item::Tombstone => skipped += 1,
             Item::Garbage => rejected += 1,
             Item::Marker => {}
@@ -60,6 +61,7 @@ pub fn at_the_end(server: &Server, stream: &Stream) -> Result<()> {
     ensure!(unfolded == 0, "{unfolded} blocks are left unfolded");
     let left: Vec<String> = server.query(redis::cmd("KEYS").arg(key("log:tail*")));
     ensure!(left.is_empty(), "{left:?} are left");
+    boards::audit(server, stream)?;
     slices(server)
 }
 

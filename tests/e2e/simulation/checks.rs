@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use hotsieve_operators::{Appender, Batch, Keeper, Tuning};
+use hotsieve_schemas::{Counters, Forgotten, Rules};
 
 use super::link::{Dice, Link};
 use super::schedule::{self, in_virtual_time, open};
@@ -26,18 +27,23 @@ const SCRIPTS: [&str; 8] = [
 const SEEDS: u64 = 2_000;
 
 /// A worker appends once, `meanwhile` happens, and it appends again, with no keeper at work.
-/// Gives the records that the second append read, or `None` if it waits.
-fn second_append(server: &Arc<Server>, tuning: Tuning, meanwhile: &[&str]) -> Result<Option<u64>> {
+/// Gives what became of the second append's records, or `None` if it waits.
+fn second_append(
+    server: &Arc<Server>,
+    tuning: Tuning,
+    meanwhile: &[&str],
+) -> Result<Option<Counters>> {
     server.restore(&[]);
-    let stream = Stream::new(&Dice::new(0));
+    let stream = Stream::new(&Dice::new(0), Rules::default());
     let batch = |offsets| Batch { spans: vec![stream.span(0, offsets)], ..Batch::default() };
     in_virtual_time(async {
-        let mut appender = Appender::new(&Keeper::new(open(&Link::perfect(server), tuning).await?));
+        let mut appender =
+            Appender::new(&Keeper::new(open(&Link::perfect(server), &stream, tuning).await?));
         appender.append(&batch(0..4)).await?;
         server.redis.query::<()>(meanwhile);
         let second =
             tokio::time::timeout(Duration::from_millis(100), appender.append(&batch(4..8))).await;
-        Ok(second.ok().transpose()?.map(|counters| counters.read))
+        Ok(second.ok().transpose()?)
     })
 }
 
@@ -53,14 +59,25 @@ fn refusals(server: &Arc<Server>) -> Result<()> {
         ("the offsets are covered", usual, &cover, Some(0)),
     ];
     for (case, tuning, meanwhile, expected) in cases {
-        let read = second_append(server, tuning, meanwhile)?;
+        let read = second_append(server, tuning, meanwhile)?.map(|counters| counters.read);
         ensure!(read == expected, "when {case}, an append read {read:?}");
     }
+    forgetting(server)
+}
+
+/// New segments come with a new head, so only a forgotten term needs the check of the catalogue.
+fn forgetting(server: &Arc<Server>) -> Result<()> {
+    let script = "redis.call('HSET', 'hotsieve:{sim}:state', 'catalogue', 'another')
+        redis.call('SADD', 'hotsieve:{sim}:forgotten', unpack(ARGV))";
+    let digests = [0, 1, 2, 3, 4, 5].map(|n| Forgotten::digest(&format!("t{n}")).to_string());
+    let forget_all = [&["EVAL", script, "0"], &digests.each_ref().map(String::as_str)[..]].concat();
+    let counted = second_append(server, Tuning::default(), &forget_all)?.map(|c| c.counted);
+    ensure!(counted == Some(0), "when every term is forgotten, an append counted {counted:?}");
     Ok(())
 }
 
 #[test]
-fn an_append_respects_the_budgets_the_queue_and_what_is_covered() {
+fn an_append_respects_the_budgets_the_queue_and_what_is_covered_or_forgotten() {
     refusals(&Server::start()).unwrap();
 }
 
@@ -83,5 +100,5 @@ fn leaving_out_any_one_check_of_a_script_is_noticed() {
             checks += 1;
         }
     }
-    assert_eq!(checks, 14);
+    assert_eq!(checks, 15);
 }

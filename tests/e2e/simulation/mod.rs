@@ -5,6 +5,7 @@
 //! states. `TEST_SCHEDULES` sets how many seeds run, and `TEST_SEED` the first.
 
 mod audit;
+mod boards;
 mod checks;
 mod link;
 mod rewinds;

@@ -14,10 +14,10 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::audit;
 use super::link::{Dice, Link};
 use super::server::Server;
 use super::stream::{KEY, Stream};
+use super::{audit, boards};
 
 pub const NAMESPACE: &str = "sim";
 
@@ -38,9 +38,9 @@ pub fn in_virtual_time<T>(future: impl Future<Output = T>) -> T {
     runtime.enable_time().start_paused(true).build().unwrap().block_on(future)
 }
 
-pub async fn open(redis: &Redis, tuning: Tuning) -> Result<Namespace> {
+pub async fn open(redis: &Redis, stream: &Stream, tuning: Tuning) -> Result<Namespace> {
     let namespace =
-        Namespace::open_or_create(redis, &NAMESPACE.parse()?, &Rules::default(), KEY).await?;
+        Namespace::open_or_create(redis, &NAMESPACE.parse()?, &stream.rules, KEY).await?;
     Ok(namespace.with_tuning(tuning))
 }
 
@@ -59,8 +59,9 @@ pub fn run(server: &Arc<Server>, seed: u64) -> Result<u64> {
         tail_delay: Duration::from_secs(2),
         lease: Duration::from_secs(3_600),
     };
+    let rules = if seed.is_multiple_of(3) { boards::rules() } else { Rules::default() };
     let world =
-        Arc::new(World { server: server.clone(), stream: Stream::new(&dice), dice, tuning });
+        Arc::new(World { server: server.clone(), stream: Stream::new(&dice, rules), dice, tuning });
     in_virtual_time(async {
         storm(&world).await?;
         timeout(Duration::from_secs(300), settle(&world))
@@ -94,7 +95,7 @@ async fn storm(world: &Arc<World>) -> Result<()> {
             12..14 => {
                 audit::commits(
                     server,
-                    &open(&Link::perfect(server), world.tuning).await?,
+                    &open(&Link::perfect(server), &world.stream, world.tuning).await?,
                     &world.stream,
                 )
                 .await?
@@ -120,7 +121,8 @@ async fn settle(world: &World) -> Result<()> {
         }
     };
     let finish = async {
-        let namespace = open(&Link::faulty(&world.server, &world.dice), world.tuning).await?;
+        let namespace =
+            open(&Link::faulty(&world.server, &world.dice), &world.stream, world.tuning).await?;
         read(world, &namespace, &[0, 1, 2]).await?;
         retain(world, &namespace).await
     };
@@ -135,7 +137,7 @@ async fn settle(world: &World) -> Result<()> {
 async fn worker(world: Arc<World>) -> Result<()> {
     let redis = Link::faulty(&world.server, &world.dice);
     loop {
-        let namespace = open(&redis, world.tuning).await?;
+        let namespace = open(&redis, &world.stream, world.tuning).await?;
         let numbers: Vec<usize> = (0..3).filter(|_| !world.dice.one_in(3)).collect();
         let keep_retaining = async {
             loop {

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use hotsieve_schemas::time::HOUR;
 use hotsieve_schemas::{
-    DigestKey, Event, Millis, Outcome, Partition, Reason, Record, Reject, Skip, Span,
+    Decoder, DigestKey, Mapping, Millis, Outcome, Partition, Reason, Record, Reject, Rules, Skip,
+    Span,
 };
+use serde_json::json;
 
 use super::link::Dice;
 
@@ -21,6 +23,7 @@ pub enum Item {
         time: Millis,
         user: String,
         term: String,
+        country: String,
     },
     Tombstone,
     Garbage,
@@ -28,11 +31,15 @@ pub enum Item {
     Marker,
 }
 
-/// The items of each partition, by offset.
-pub struct Stream(pub Vec<Vec<Item>>);
+pub struct Stream {
+    /// The items of each partition, by offset.
+    pub items: Vec<Vec<Item>>,
+    pub rules: Rules,
+    decoder: Decoder,
+}
 
 impl Stream {
-    pub fn new(dice: &Dice) -> Self {
+    pub fn new(dice: &Dice, rules: Rules) -> Self {
         let mut partitions = vec![Vec::new(); PARTITIONS];
         let mut searches: Vec<Item> = Vec::new();
         let (mut time, step) = (START, [HOUR / 60, HOUR][dice.below(2)]);
@@ -49,13 +56,16 @@ impl Stream {
                     time += dice.below(step as usize) as Millis;
                     let (user, term) =
                         (format!("u{}", dice.below(9)), format!("t{}", dice.below(6)));
-                    searches.push(Item::Search { id: n.to_string(), time, user, term });
+                    // More countries turn up as the stream goes on.
+                    let country = format!("c{}", n % (2 + n / 16));
+                    searches.push(Item::Search { id: n.to_string(), time, user, term, country });
                     searches[searches.len() - 1].clone()
                 }
             };
             partitions[dice.below(PARTITIONS)].push(item);
         }
-        Self(partitions)
+        let decoder = Decoder::new(&Mapping::default(), &rules, KEY, Millis::MAX);
+        Self { items: partitions, rules, decoder }
     }
 
     pub fn partitions(&self) -> Vec<Partition> {
@@ -65,18 +75,23 @@ impl Stream {
     }
 
     pub fn ends(&self) -> Vec<(Partition, u64)> {
-        self.partitions().into_iter().zip(self.0.iter().map(|items| items.len() as u64)).collect()
+        self.partitions()
+            .into_iter()
+            .zip(self.items.iter().map(|items| items.len() as u64))
+            .collect()
     }
 
     pub fn span(&self, number: usize, offsets: Range<u64>) -> Span {
+        let mut decoder = self.decoder.clone();
         let record = |offset: u64| {
-            let outcome = match &self.0[number][offset as usize] {
-                Item::Search { id, time, user, term } => Outcome::Event(Event::plain(
-                    Some(KEY.digest(id)),
-                    *time,
-                    Some(KEY.digest(user)),
-                    term,
-                )),
+            let outcome = match &self.items[number][offset as usize] {
+                Item::Search { id, time, user, term, country } => {
+                    let event = json!({
+                        "event_id": id, "timestamp": time, "user_id": user, "term": term,
+                        "country": country,
+                    });
+                    decoder.json(event.to_string().as_bytes(), None).unwrap()
+                }
                 Item::Tombstone => Outcome::Skipped(Skip::Tombstone),
                 Item::Garbage => {
                     let position = format!("{number}:{offset}");
