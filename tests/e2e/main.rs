@@ -6,6 +6,7 @@ mod files;
 mod ingest;
 mod program;
 mod queries;
+mod rankings;
 mod run;
 mod samples;
 mod settings;

@@ -1,5 +1,6 @@
 //! Real search logs, from the directory that `TEST_SAMPLES` names.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -7,8 +8,8 @@ use chrono::NaiveDateTime;
 use hotsieve_harness::{Kafka, Recount, Redis};
 use serde_json::json;
 
-use crate::files::assert_rankings_equal;
-use crate::program::{Finish, counters, hotsieve};
+use crate::files::{assert_rankings_equal, write};
+use crate::program::{Finish, counters, hotsieve, terms};
 
 const EXCITE_MAPPING: &str =
     "--id user,time,query --time time --time-format %y%m%d%H%M%S --user user --term query";
@@ -62,4 +63,35 @@ fn the_excite_log_equals_a_recount_through_kafka() {
     let arguments =
         format!("run -b {brokers} -t excite --group excite --until-end {EXCITE_MAPPING}");
     assert_counts_excite_once(&redis, &mut hotsieve(&redis, &arguments));
+}
+
+/// The terms that two users searched for on one day, by the sum of each day's users.
+fn excite_by_users() -> BTreeMap<String, f64> {
+    let mut users = BTreeMap::<_, BTreeSet<_>>::new();
+    for [user, time, query] in excite_rows() {
+        let term = query.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+        users.entry((term, time[..6].to_owned())).or_default().insert(user);
+    }
+    let mut days = BTreeMap::<_, Vec<_>>::new();
+    for ((term, _), users) in users {
+        days.entry(term).or_default().push(users.len() as f64);
+    }
+    days.retain(|term, days| !term.is_empty() && days.iter().any(|&users| users >= 2.0));
+    days.into_iter().map(|(term, days)| (term, days.iter().sum())).collect()
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn the_excite_log_by_users_equals_a_recount_and_lacks_one_persons_maytag() {
+    let redis = Redis::start();
+    let settings = write(&redis, "toml", "[rankings.public]\ncount = 'users'\nmin_users = 2");
+    let arguments = format!("ingest --columns user,time,query {EXCITE_MAPPING} --config");
+    hotsieve(&redis, &arguments).arg(settings).arg(excite_log()).text();
+    assert_eq!(terms(&hotsieve(&redis, "top --all").json())[0].0, "maytag");
+
+    let public = hotsieve(&redis, "top --all --ranking public -n 10000").json();
+    let public: BTreeMap<_, _> =
+        terms(&public).into_iter().map(|(term, score)| (term.to_owned(), score)).collect();
+    assert_eq!(public, excite_by_users());
+    assert!(!public.is_empty() && !public.contains_key("maytag"));
 }
