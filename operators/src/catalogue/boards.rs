@@ -1,7 +1,9 @@
 //! The boards that one batch's events go to.
 
+use std::collections::HashSet;
+
 use hashbrown::HashMap;
-use hotsieve_schemas::{BoardName, Digest, DigestKey, Event, Mark, OTHER_SEGMENTS};
+use hotsieve_schemas::{BoardName, Digest, DigestKey, Event, Mark, OTHER_SEGMENTS, Ranking};
 
 use super::Catalogue;
 use crate::Namespace;
@@ -36,34 +38,30 @@ impl<'a> Boards<'a> {
         if rankings.iter().all(|(_, ranking)| ranking.segment.is_none()) {
             return boards;
         }
-        let mut added = vec![0; rankings.len()];
+        let mut caps: Vec<_> =
+            rankings.iter().map(|&(name, ranking)| Cap::new(name, ranking, catalogue)).collect();
         for mark in events.flat_map(|event| &event.marks) {
-            let Some(segment) = mark.segment() else { continue };
-            if boards.numbers.contains_key(&(mark.ranking, segment)) {
-                continue;
+            if let Some(segment) = mark.segment()
+                && !boards.numbers.contains_key(&(mark.ranking, segment))
+            {
+                boards.add(mark.ranking, segment, &mut caps[usize::from(mark.ranking)]);
             }
-            let (name, ranking) = rankings[usize::from(mark.ranking)];
-            let (known, added) = (catalogue.segments(name), &mut added[usize::from(mark.ranking)]);
-            let is_known = |segment| known.is_some_and(|known| known.contains(segment));
-            let used = known.map_or(0, |known| known.len()) - usize::from(is_known(OTHER_SEGMENTS))
-                + *added;
-            let placed = if is_known(segment) || used < ranking.segment_cap() {
-                segment
-            } else {
-                OTHER_SEGMENTS
-            };
-            let number = *boards.numbers.entry((mark.ranking, placed)).or_insert_with(|| {
-                let board = BoardName::new(name, Some(placed));
-                if !is_known(placed) {
-                    *added += usize::from(placed != OTHER_SEGMENTS);
-                    boards.new.push(board.clone());
-                }
-                boards.names.push(board);
-                boards.names.len() - 1
-            });
-            boards.numbers.insert((mark.ranking, segment), number);
         }
         boards
+    }
+
+    /// Numbers the board that `segment` counts on, under its ranking's `cap`.
+    fn add(&mut self, ranking: u8, segment: &'a str, cap: &mut Cap) {
+        let placed = cap.place(segment);
+        let number = *self.numbers.entry((ranking, placed)).or_insert_with(|| {
+            let board = BoardName::new(cap.ranking, Some(placed));
+            if !cap.knows(placed) {
+                self.new.push(board.clone());
+            }
+            self.names.push(board);
+            self.names.len() - 1
+        });
+        self.numbers.insert((ranking, segment), number);
     }
 
     /// The boards that `mark` goes to, each with the id under which it counts there only once.
@@ -84,5 +82,35 @@ impl<'a> Boards<'a> {
         {
             ids.extend(self.of_mark(mark).filter_map(|(_, id)| id));
         }
+    }
+}
+
+/// One ranking's segments in the catalogue, and how many more it has room for.
+struct Cap<'a> {
+    ranking: &'a str,
+    known: Option<&'a HashSet<String>>,
+    room: usize,
+}
+
+impl<'a> Cap<'a> {
+    fn new(name: &'a str, ranking: &Ranking, catalogue: &'a Catalogue) -> Self {
+        let known = catalogue.segments(name);
+        let used =
+            known.map_or(0, |known| known.len() - usize::from(known.contains(OTHER_SEGMENTS)));
+        Self { ranking: name, known, room: ranking.segment_cap().saturating_sub(used) }
+    }
+
+    fn knows(&self, segment: &str) -> bool {
+        self.known.is_some_and(|known| known.contains(segment))
+    }
+
+    /// The segment under which `value` counts. Each call with a new value uses up room.
+    fn place<'v>(&mut self, value: &'v str) -> &'v str {
+        if self.knows(value) || value == OTHER_SEGMENTS {
+            return value;
+        }
+        let Some(room) = self.room.checked_sub(1) else { return OTHER_SEGMENTS };
+        self.room = room;
+        value
     }
 }

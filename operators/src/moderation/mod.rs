@@ -49,22 +49,12 @@ impl Namespace {
         let decayed =
             self.boards().await?.into_iter().map(|board| (vec![self.keys.decayed(&board)], board));
         let mut erased = self.erase(decayed.collect(), &spellings).await?;
+        for hour in self.periods(ALL_TIME).await?.hours {
+            erased += self.erase_from(Period::Hour(hour), &spellings).await?;
+        }
         // The days are listed after the hours are done, so no move can take the term past this.
-        for is_hour in [true, false] {
-            let periods = self.periods(ALL_TIME).await?;
-            for period in
-                periods.all().filter(|period| matches!(period, Period::Hour(_)) == is_hour)
-            {
-                let with_keys = |(board, _)| {
-                    (vec![self.keys.counts(&board, period), self.keys.totals(period)], board)
-                };
-                erased += self
-                    .erase(
-                        self.totals(period).await?.into_iter().map(with_keys).collect(),
-                        &spellings,
-                    )
-                    .await?;
-            }
+        for day in self.periods(ALL_TIME).await?.days {
+            erased += self.erase_from(Period::Day(day), &spellings).await?;
         }
         Ok(erased)
     }
@@ -108,6 +98,12 @@ impl Namespace {
             changed += self.redis.call::<Option<usize>>(call).await?.ok_or_else(too_many)?;
         }
         Ok(changed)
+    }
+
+    async fn erase_from(&self, period: Period, spellings: &BTreeSet<String>) -> Result<usize> {
+        let with_keys =
+            |(board, _)| (vec![self.keys.counts(&board, period), self.keys.totals(period)], board);
+        self.erase(self.totals(period).await?.into_iter().map(with_keys).collect(), spellings).await
     }
 
     /// Erases `spellings` under the keys of each board in `places`.

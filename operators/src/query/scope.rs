@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use hotsieve_schemas::{Day, Millis, Period, Window};
+use hotsieve_schemas::{Calendar, Day, Millis, Period, Window};
 
 use super::Board;
 use super::search::{Row, sum};
@@ -117,29 +117,8 @@ impl Namespace {
         let (ends, progress) = tokio::try_join!(self.horizons(), self.progress())?;
         let newest = ends.newest.unwrap_or_else(|| chrono::Utc::now().timestamp_millis());
         let times = window.times(calendar, ends.oldest.unwrap_or(newest), newest)?;
-        let Periods { horizons, hours, mut days } = self.periods(ends.widen(&times)).await?;
-
-        days.retain(|&day| calendar.day_times(day).start >= horizons.kept_from);
-        let hours = hours.into_iter().map(|hour| Part {
-            period: Period::Hour(hour),
-            start: hour.0,
-            day: calendar.day(hour.0),
-        });
-        // An hour that has begun to move is whole only with its day.
-        let is_whole = |hour: &Part| {
-            hour.start >= horizons.hours_from.max(horizons.kept_from)
-                || days.binary_search(&hour.day).is_ok()
-        };
-        let whole_days = days.iter().map(|&day| Part {
-            period: Period::Day(day),
-            start: calendar.day_times(day).start,
-            day,
-        });
-        let mut parts: Vec<_> = whole_days
-            .chain(hours.filter(|hour| hour.start < times.end && is_whole(hour)))
-            .collect();
-        parts.sort_by_key(|part| part.start);
-
+        let periods = self.periods(ends.widen(&times)).await?;
+        let (horizons, parts) = (periods.horizons, parts(periods, calendar, times.end));
         let is_open = matches!(window, Window::Last(_) | Window::Between { to: None, .. });
         let complete = horizons.keep(&times)
             && !progress.may_add_before(if is_open { Millis::MAX } else { times.end });
@@ -156,4 +135,29 @@ impl Namespace {
         let (now, hours_from): (Option<u64>, Option<Millis>) = self.redis.call(read).await?;
         Ok(now.unwrap_or(0) == moves || start >= hours_from.unwrap_or(0))
     }
+}
+
+/// Those of `periods` that start before `end` and have lost nothing, in order of time.
+fn parts(periods: Periods, calendar: Calendar, end: Millis) -> Vec<Part> {
+    let Periods { horizons, hours, mut days } = periods;
+    days.retain(|&day| calendar.day_times(day).start >= horizons.kept_from);
+    let hours = hours.into_iter().map(|hour| Part {
+        period: Period::Hour(hour),
+        start: hour.0,
+        day: calendar.day(hour.0),
+    });
+    // An hour that has begun to move is whole only with its day.
+    let is_whole = |hour: &Part| {
+        hour.start >= horizons.hours_from.max(horizons.kept_from)
+            || days.binary_search(&hour.day).is_ok()
+    };
+    let whole_days = days.iter().map(|&day| Part {
+        period: Period::Day(day),
+        start: calendar.day_times(day).start,
+        day,
+    });
+    let mut parts: Vec<_> =
+        whole_days.chain(hours.filter(|hour| hour.start < end && is_whole(hour))).collect();
+    parts.sort_by_key(|part| part.start);
+    parts
 }

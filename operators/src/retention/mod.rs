@@ -7,7 +7,7 @@
 use std::collections::BTreeMap;
 
 use hotsieve_schemas::time::HOUR;
-use hotsieve_schemas::{Count, Hour, Millis, Period, Retention, Unique};
+use hotsieve_schemas::{BoardName, Count, Hour, Millis, Period, Retention, Unique};
 use redis::Cmd;
 
 use crate::connection::{Script, command};
@@ -84,28 +84,35 @@ impl Namespace {
             Period::Day(_) => return Ok(()),
         };
         for (board, _) in self.totals(period).await? {
-            let own = [keys.state(), keys.totals(period), keys.counts(&board, period)];
-            self.repeat(match moved_hour {
-                None => Script::RemoveBoard.call(&own, (end, board.as_str())),
-                Some(Hour(start)) => {
-                    let day = Period::Day(calendar.day(start));
-                    let Listing { index, rank, name } = Listing::of(day, keys);
-                    let both =
-                        [&own[..], &[keys.totals(day), keys.counts(&board, day), index]].concat();
-                    // A move reads, removes and adds, so it takes half as many terms as a write.
-                    Script::MoveHour.call(
-                        &both,
-                        (start, board.as_str(), self.tuning.chunk.div_ceil(2), rank, name),
-                    )
+            let step = match moved_hour {
+                Some(hour) => self.move_step(hour, &board),
+                None => {
+                    Script::RemoveBoard.call(&self.keys_of(&board, period), (end, board.as_str()))
                 }
-            })
-            .await?;
+            };
+            self.repeat(step).await?;
         }
         let Listing { index, name, .. } = Listing::of(period, keys);
         let [users, terms] = Unique::ALL.map(|unique| keys.uniques(unique, period));
         let horizon = if moved_hour.is_some() { "hours_from" } else { "kept_from" };
         let own = [keys.state(), index, keys.totals(period), users, terms];
         self.redis.call(Script::ClosePeriod.call(&own, (name, end, horizon))).await
+    }
+
+    /// The call that moves some terms of `board` from `hour` into its day.
+    fn move_step(&self, hour: Hour, board: &BoardName) -> Cmd {
+        let day = Period::Day(self.rules().calendar().day(hour.0));
+        let Listing { index, rank, name } = Listing::of(day, &self.keys);
+        let of_day = [self.keys.totals(day), self.keys.counts(board, day), index];
+        let keys = [self.keys_of(board, Period::Hour(hour)), of_day].concat();
+        // A move reads, removes and adds, so it takes half as many terms as a write.
+        let terms = self.tuning.chunk.div_ceil(2);
+        Script::MoveHour.call(&keys, (hour.0, board.as_str(), terms, rank, name))
+    }
+
+    /// The keys that a script needs to expire `board` in `period`.
+    fn keys_of(&self, board: &BoardName, period: Period) -> [String; 3] {
+        [self.keys.state(), self.keys.totals(period), self.keys.counts(board, period)]
     }
 
     /// Prunes every decayed set, once for each value of their horizon: there may be thousands.
