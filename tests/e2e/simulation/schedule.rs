@@ -44,6 +44,10 @@ pub async fn open(redis: &Redis, stream: &Stream, tuning: Tuning) -> Result<Name
     Ok(namespace.with_tuning(tuning))
 }
 
+pub fn has_more_rankings(seed: u64) -> bool {
+    seed.is_multiple_of(3)
+}
+
 /// Gives the number of calls that the workers made, or what the audit found.
 pub fn run(server: &Arc<Server>, seed: u64) -> Result<u64> {
     server.restore(&[]);
@@ -59,7 +63,7 @@ pub fn run(server: &Arc<Server>, seed: u64) -> Result<u64> {
         tail_delay: Duration::from_secs(2),
         lease: Duration::from_secs(3_600),
     };
-    let rules = if seed.is_multiple_of(3) { boards::rules() } else { Rules::default() };
+    let rules = if has_more_rankings(seed) { boards::rules() } else { Rules::default() };
     let world =
         Arc::new(World { server: server.clone(), stream: Stream::new(&dice, rules), dice, tuning });
     in_virtual_time(async {
