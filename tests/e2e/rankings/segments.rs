@@ -29,6 +29,9 @@ fn no_segment_value_reaches_the_keys_of_another() {
         assert_eq!(shop.top(&format!("--segment {tenant}")), "tv=1", "{tenant}");
         assert!(listed.split(' ').any(|row| row == format!("{tenant},1")), "{listed}");
     }
+    assert!(
+        shop.0.query::<bool>(&["EXISTS", "hotsieve:{default}:terms:segment:a%3Adecayed:decayed"])
+    );
     for key in shop.0.query::<Vec<String>>(&["KEYS", "*"]) {
         assert!(
             !key.strip_prefix("hotsieve:{default}:").unwrap().contains(['{', '}', '*']),
@@ -40,10 +43,10 @@ fn no_segment_value_reaches_the_keys_of_another() {
 #[test]
 fn segments_past_the_cap_share_one_board_and_that_is_reported() {
     let capped = format!("{BY_TENANT}max_segments = 2");
-    let shop = Shop::with(&capped, &searches(["a", "b"]));
+    let shop = Shop::with(&capped, &searches(["a"]));
     assert_eq!(shop.run("segments").json()["overflowed"], false);
 
-    let log = shop.ingest(&capped, &searches(["c", "a", "d", "c"])).fails(0);
+    let log = shop.ingest(&capped, &searches(["b", "c", "a", "d", "c"])).fails(0);
     assert!(log.contains("(other)"), "{log}");
     assert_eq!(shop.rows("segments"), "(other),3 a,2 b,1");
     assert_eq!(shop.run("segments").json()["overflowed"], true);
