@@ -35,8 +35,8 @@ impl Board<'_> {
         let compare = async |view: View, before: View| {
             let (hidden, count, previous) = tokio::try_join!(
                 self.namespace.blocklist(),
-                self.total(&view),
-                self.total(&before)
+                self.total_of(&view),
+                self.total_of(&before)
             )?;
             let (sets, totals) = (self.sets(&view), Change { count, previous });
             let leading = sets.len();

@@ -58,7 +58,7 @@ impl Board<'_> {
     }
 
     /// The sum of all scores in `view`.
-    pub(super) async fn total(&self, view: &View) -> Result<f64> {
+    pub(super) async fn total_of(&self, view: &View) -> Result<f64> {
         let Namespace { redis, keys, .. } = self.namespace;
         let reads = view
             .parts

@@ -53,7 +53,12 @@ impl Board<'_> {
         Ok(Top { scope, total: Some(total), terms })
     }
 
-    /// The same, each with its [`Change`] against the window before.
+    /// The sum of every term's count in `window`.
+    pub async fn total(&self, window: Window) -> Result<f64> {
+        Ok(self.namespace.ask(window, async |view| self.total_of(&view).await).await?.1)
+    }
+
+    /// The `n` terms that count most in `window`, each with its [`Change`] against the window before.
     pub async fn top_with_change(&self, window: Window, n: usize) -> Result<Top> {
         let compare = async |view: View, before: View| {
             let (total, mut terms) = self.best_of(view, n).await?;
@@ -98,7 +103,7 @@ impl Board<'_> {
 
     /// The total of `view`, and its `n` best terms.
     async fn best_of(&self, view: View, n: usize) -> Result<(f64, Vec<Ranked>)> {
-        let (hidden, total) = tokio::try_join!(self.namespace.blocklist(), self.total(&view))?;
+        let (hidden, total) = tokio::try_join!(self.namespace.blocklist(), self.total_of(&view))?;
         let score = |row: &Row| self.has_enough_users(view.by_day(row)).then(|| sum(row));
         let found = self.search_all(self.sets(&view), &score, &hidden, n).await?;
         Ok((total, found.into_iter().map(Ranked::from).collect()))

@@ -40,8 +40,7 @@ impl Block {
         match self {
             Self::Add(terms) => {
                 let added = namespace.block(&terms.blocked()?).await?;
-                let text = format!("Added {added}; {} blocked before", terms.texts.len() - added);
-                Ok(Report::new(json!({"added": added}), text))
+                Ok(Report::new(json!({"added": added}), format!("Added {added}")))
             }
             Self::Remove(terms) => {
                 let mut removed = namespace.unblock(&terms.blocked()?).await?;

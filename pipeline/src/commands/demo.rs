@@ -67,7 +67,8 @@ impl Demo {
             done.cancel();
             Ok(())
         };
-        tokio::try_join!(consume(&plan, intake.clone(), &done), until_done)?;
+        let mut consumed = intake.clone();
+        tokio::try_join!(consume(&plan, &mut consumed, &done), until_done)?;
         if output::is_terminal() && is_for_people {
             print!("{CLEAR_SCREEN}");
         }

@@ -9,7 +9,7 @@ use crate::output::Report;
 
 #[derive(Args)]
 pub struct Forget {
-    /// The term, in any spelling that counts as it
+    /// The term. A ranking that keeps its field as written loses only this spelling of it
     term: String,
 }
 

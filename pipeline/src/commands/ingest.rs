@@ -43,7 +43,7 @@ impl Ingest {
         }
         ensure!(!stop.is_cancelled(), "interrupted. Run the same command again to read the rest");
 
-        Ok(super::summary(&intake.tally).then(Top::default().execute(&intake.namespace).await?))
+        Ok(super::summary(&intake).await?.then(Top::default().execute(&intake.namespace).await?))
     }
 
     async fn read(

@@ -14,14 +14,15 @@ pub mod top;
 pub mod uniques;
 
 use anyhow::{Result, ensure};
-use hotsieve_schemas::Invalid;
+use hotsieve_operators::Namespace;
+use hotsieve_schemas::{Invalid, Window};
 use serde_json::json;
 
 use self::block::Block;
 use crate::cli::{Cli, Command};
 use crate::output::{Format, Report};
 use crate::shutdown::until_signal;
-use crate::worker::Tally;
+use crate::source::Intake;
 
 pub async fn execute(Cli { command, shared }: Cli) -> Result<()> {
     let has_table = !matches!(
@@ -56,10 +57,25 @@ pub async fn execute(Cli { command, shared }: Cli) -> Result<()> {
 }
 
 /// What this process has read, and how fast.
-fn summary(tally: &Tally) -> Report {
+async fn summary(Intake { tally, namespace, .. }: &Intake) -> Result<Report> {
+    if tally.counters().counted > 0 {
+        warn_of_empty_rankings(namespace).await?;
+    }
     let seconds = tally.duration().as_secs_f64();
     let mut report = Report::of_counters(tally.counters());
     report.json["seconds"] = json!(seconds);
     report.text += &format!(" in {seconds:.2} s");
-    report
+    Ok(report)
+}
+
+/// Nothing else would show that a ranking's field is misspelt.
+async fn warn_of_empty_rankings(namespace: &Namespace) -> Result<()> {
+    for (name, _) in namespace.rules().rankings.iter() {
+        if namespace.board(name, None).await?.total(Window::ALL).await? == 0.0 {
+            tracing::warn!(
+                "ranking {name:?} has counted nothing. Check its fields and conditions, and --user if it counts users"
+            );
+        }
+    }
+    Ok(())
 }

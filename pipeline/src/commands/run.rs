@@ -72,8 +72,8 @@ impl Run {
             accept_gaps: self.accept_gaps,
             retention: self.keep.retention()?,
         };
-        let intake = self.reading.intake(shared).await?;
-        consume(&plan, intake.clone(), stop).await?;
-        Ok(super::summary(&intake.tally))
+        let mut intake = self.reading.intake(shared).await?;
+        consume(&plan, &mut intake, stop).await?;
+        super::summary(&intake).await
     }
 }

@@ -59,6 +59,7 @@ impl Top {
         }
         let text = match &top.terms[..] {
             [] if self.rising => "Nothing is rising.".into(),
+            [] if top.total > Some(0.0) => "Every term is blocked, or has too few users.".into(),
             [] => "No searches.".into(),
             terms => self.chart(terms),
         };

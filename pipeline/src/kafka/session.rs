@@ -33,11 +33,11 @@ pub struct Plan {
 
 /// Consumes until `stop` is set or the plan's end is reached. Kafka must answer at the start;
 /// after that, it is waited for.
-pub async fn consume(plan: &Plan, mut intake: Intake, stop: &CancellationToken) -> Result<()> {
+pub async fn consume(plan: &Plan, intake: &mut Intake, stop: &CancellationToken) -> Result<()> {
     let cluster = Cluster::new(&plan.settings)?;
     stop.run_until_cancelled(cluster.places(&plan.topics)).await.transpose()?;
     while !stop.is_cancelled() {
-        match session(plan, &cluster, &intake, stop).await {
+        match session(plan, &cluster, intake, stop).await {
             Err(error) if is_rewound(&error) || error.is::<Changed>() || error.is::<Away>() => {
                 tracing::warn!("{error:#}; reading on from what Redis covers");
                 tokio::time::sleep(BETWEEN_SESSIONS).await;

@@ -55,3 +55,10 @@ fn a_query_of_what_the_namespace_lacks_says_what_it_has() {
         assert!(shop.run(arguments).fails(2).contains("\"terms\" has no segments"));
     }
 }
+
+#[test]
+fn a_ranking_that_has_counted_nothing_is_named_in_a_warning() {
+    let (shop, toml) = (Shop(Redis::start()), "[rankings.typo]\nwhere = 'reslts == 0'");
+    let logs = shop.ingest(toml, &times(1, "2024-05-01", "tv")).fails(0);
+    assert!(logs.contains("\"typo\" has counted nothing") && !logs.contains("\"terms\""), "{logs}");
+}
