@@ -60,6 +60,16 @@ enum Value {
 }
 
 impl Condition {
+    /// The field that it tests.
+    pub fn field(&self) -> &Field {
+        &self.field
+    }
+
+    /// Whether it says in so many words that the field may be missing.
+    pub(crate) fn allows_null(&self) -> bool {
+        self.values.contains(&Value::Null) && self.holds(None)
+    }
+
     /// Whether it holds for a field that has this `text`, or none.
     pub(crate) fn holds(&self, text: Option<&str>) -> bool {
         let accepts = |order| self.operator.accepts.contains(&order);

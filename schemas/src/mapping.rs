@@ -25,6 +25,10 @@ impl FromStr for Field {
         if paths.iter().any(|path| path.is_empty() || path.split('.').count() > most) {
             return Err(Invalid(format!("a field is a name, or a dotted path of up to {most}")));
         }
+        paths
+            .iter()
+            .filter_map(|path| Outside::of(path))
+            .try_for_each(|outside| outside.map(drop))?;
         Ok(Self(paths))
     }
 }
@@ -35,8 +39,34 @@ impl fmt::Display for Field {
     }
 }
 
+/// A part of a Kafka record other than its value.
+#[derive(Clone, Debug)]
+pub(crate) enum Outside {
+    Timestamp,
+    Key,
+    /// A path in a key that is a JSON object.
+    InKey(String),
+    Header(String),
+}
+
+impl Outside {
+    /// The part that `path` names, if it claims to name one.
+    pub fn of(path: &str) -> Option<Result<Self, Invalid>> {
+        let part = path.strip_prefix("kafka:")?;
+        Some(match part.split_once('.').unwrap_or((part, "")) {
+            ("timestamp", "") => Ok(Self::Timestamp),
+            ("key", "") => Ok(Self::Key),
+            ("key", path) => Ok(Self::InKey(path.into())),
+            ("header", name) if !name.is_empty() => Ok(Self::Header(name.into())),
+            _ => Err(Invalid(format!(
+                "{path:?} is none of kafka:timestamp, kafka:key, kafka:key.PATH and kafka:header.NAME"
+            ))),
+        })
+    }
+}
+
 /// The fields that together identify an event: `user,time,query`, or `none` for no dedup by id.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, DeserializeFromStr, SerializeDisplay)]
 pub struct Id(pub(crate) Vec<Field>);
 
 impl FromStr for Id {
@@ -47,6 +77,13 @@ impl FromStr for Id {
             "none" => Ok(Self(Vec::new())),
             _ => text.split(',').map(str::parse).collect::<Result<_, _>>().map(Self),
         }
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let fields: Vec<String> = self.0.iter().map(Field::to_string).collect();
+        f.write_str(&if fields.is_empty() { "none".into() } else { fields.join(",") })
     }
 }
 
@@ -67,6 +104,8 @@ pub struct Mapping {
     pub weight: Option<Field>,
     /// What must hold for a record to be an event.
     pub filter: Vec<Condition>,
+    /// Where a record has its events, as a list or a single object. One that lacks it is an event.
+    pub each: Option<Field>,
 }
 
 impl Default for Mapping {
@@ -79,6 +118,7 @@ impl Default for Mapping {
             term: Field::named("term"),
             weight: None,
             filter: Vec::new(),
+            each: None,
         }
     }
 }

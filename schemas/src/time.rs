@@ -3,6 +3,7 @@
 use chrono::format::{Item, Parsed, StrftimeItems};
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeZone};
 use chrono_tz::Tz;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::{Invalid, limits, term};
 
@@ -38,15 +39,26 @@ const RELATIVES: &[&str] = &[
 ];
 
 /// A `strftime` format that is known to be well formed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Format(Vec<Item<'static>>);
+#[derive(Clone, Debug, PartialEq, Eq, DeserializeFromStr, SerializeDisplay)]
+pub struct Format {
+    text: String,
+    items: Vec<Item<'static>>,
+}
+
+impl std::fmt::Display for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.text)
+    }
+}
 
 impl std::str::FromStr for Format {
     type Err = Invalid;
 
     fn from_str(format: &str) -> Result<Self, Invalid> {
         let items = StrftimeItems::new(format).parse_to_owned();
-        items.map(Self).map_err(|_| Invalid(format!("{format:?} is not a strftime format")))
+        items
+            .map(|items| Self { text: format.into(), items })
+            .map_err(|_| Invalid(format!("{format:?} is not a strftime format")))
     }
 }
 
@@ -100,7 +112,8 @@ impl Reader {
 
     fn parse(&self, text: &str, format: &Format) -> Option<Millis> {
         let mut parsed = Parsed::new();
-        let rest = chrono::format::parse_and_remainder(&mut parsed, text, format.0.iter()).ok()?;
+        let rest =
+            chrono::format::parse_and_remainder(&mut parsed, text, format.items.iter()).ok()?;
         match rest.trim_start() {
             "" => {}
             "UTC" | "GMT" => parsed.set_offset(0).ok()?,

@@ -4,19 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::process::Command;
 
-use chrono::NaiveDateTime;
+use chrono::{DateTime, NaiveDateTime};
 use hotsieve_harness::{Kafka, Recount, Redis};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::files::{assert_rankings_equal, write};
+use crate::files::{assert_rankings_equal, counters_of, write};
 use crate::program::{Finish, counters, hotsieve, terms};
 
 const EXCITE_MAPPING: &str =
     "--id user,time,query --time time --time-format %y%m%d%H%M%S --user user --term query";
 
+fn sample(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("TEST_SAMPLES").expect("TEST_SAMPLES names a directory"))
+        .join(name)
+}
+
 fn excite_log() -> PathBuf {
-    let samples = std::env::var_os("TEST_SAMPLES").expect("TEST_SAMPLES names a directory");
-    PathBuf::from(samples).join("excite/excite-small.log")
+    sample("excite/excite-small.log")
 }
 
 /// User, time and query.
@@ -94,4 +98,64 @@ fn the_excite_log_by_users_equals_a_recount_and_lacks_one_persons_maytag() {
         terms(&public).into_iter().map(|(term, score)| (term.to_owned(), score)).collect();
     assert_eq!(public, excite_by_users());
     assert!(!public.is_empty() && !public.contains_key("maytag"));
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn the_ubi_queries_equal_a_recount_by_id_and_term() {
+    let (redis, mut recount) = (Redis::start(), Recount::new());
+    for line in std::fs::read_to_string(sample("ubi/queries.ndjson")).unwrap().lines() {
+        let query: Value = serde_json::from_str(line).unwrap();
+        let text = |name: &str| query[name].as_str().unwrap();
+        let time = DateTime::parse_from_str(text("timestamp"), "%Y-%m-%dT%H:%M:%S%.f%#z").unwrap();
+        let id = format!("{} {}", text("query_id"), text("user_query"));
+        recount.add(&id, time.timestamp_millis(), Some(text("client_id")), text("user_query"));
+    }
+    let result = hotsieve(&redis, "ingest --preset ubi").arg(sample("ubi/queries.ndjson")).json();
+    assert_eq!(counters(&result), counters_of(&recount));
+    assert_rankings_equal(&redis, &recount);
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn each_preset_reads_its_makers_sample() {
+    let redis = Redis::start();
+    let ingest = |n: usize, flags, name| {
+        let mut command = hotsieve(&redis, &format!("ingest --namespace {n} --preset {flags}"));
+        command.arg(sample(name));
+        command
+    };
+    let cases = [
+        ("ubi", "ubi/events.ndjson", [30, 5, 0, 0, 25]),
+        ("snowplow", "snowplow/snowplow_web_events.csv", [94, 0, 0, 0, 94]),
+        (
+            "snowplow --where event_name!=null --term event_name",
+            "snowplow/snowplow_web_events.csv",
+            [94, 91, 3, 0, 0],
+        ),
+        ("segment", "segment/test-enqueue-track.json", [1, 0, 0, 0, 1]),
+        (
+            "segment --where event==Download --term event",
+            "segment/test-enqueue-track.json",
+            [1, 1, 0, 0, 0],
+        ),
+        ("rudderstack", "rudderstack/products-searched.json", [1, 1, 0, 0, 0]),
+        ("cloudevents", "cloudevents/json_data_with_ext.json", [1, 0, 0, 0, 1]),
+        (
+            "cloudevents --term type",
+            "cloudevents/json_data_with_fractional_time.json",
+            [1, 1, 0, 0, 0],
+        ),
+        (
+            "debezium --term after.name",
+            "debezium/debezium-data-schema-exclude.txt",
+            [16, 11, 0, 0, 5],
+        ),
+    ];
+    for (n, (flags, name, expected)) in (1..).zip(cases) {
+        assert_eq!(counters(&ingest(n, flags, name).json()), expected, "{flags} {name}");
+    }
+    let message =
+        ingest(0, "rudderstack", "rudderstack/products-searched-object-query.json").fails(1);
+    assert!(message.contains("\"properties.query\" is not text"), "{message}");
 }

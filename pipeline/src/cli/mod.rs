@@ -1,12 +1,14 @@
 //! The command line. Flags beat `HOTSIEVE_*` variables, which beat the settings file.
 
 mod layers;
+mod mapping;
 mod query;
 mod settings;
 
 use clap::{Parser, Subcommand};
 
 pub use layers::parse;
+pub use mapping::MappingFlags;
 pub use query::{BoardFlags, WindowFlags, read_time};
 pub use settings::{Kafka, Layout, Reading, Shared};
 

@@ -7,10 +7,9 @@ use chrono_tz::Tz;
 use clap::Args;
 use encoding_rs::Encoding;
 use hotsieve_operators::{Error, Namespace, Redis, random};
-use hotsieve_schemas::{
-    Condition, DigestKey, Field, Id, Invalid, Mapping, Millis, NamespaceName, Rankings, Rules, time,
-};
+use hotsieve_schemas::{DigestKey, Invalid, Millis, NamespaceName, Rankings, Rules, time};
 
+use super::MappingFlags;
 use crate::kafka;
 use crate::output::Format;
 use crate::source::Intake;
@@ -72,27 +71,8 @@ impl Shared {
 #[derive(Args, Clone)]
 #[command(next_help_heading = "Events")]
 pub struct Reading {
-    /// The fields that copies of an event share, or `none`
-    #[arg(long, env = "HOTSIEVE_ID", value_name = "FIELD[,FIELD…]", default_value = "event_id")]
-    id: Id,
-    /// The event's time. A FIELD is a dotted path; `a|b` falls back to b
-    #[arg(long, env = "HOTSIEVE_TIME", value_name = "FIELD", default_value = "timestamp")]
-    time: Field,
-    /// Who searched; an event need not say
-    #[arg(long, env = "HOTSIEVE_USER", value_name = "FIELD", default_value = "user_id")]
-    user: Field,
-    /// What they searched for
-    #[arg(long, env = "HOTSIEVE_TERM", value_name = "FIELD", default_value = "term")]
-    term: Field,
-    /// Skip records unless this holds, such as 'type == search'. It may be given several times
-    #[arg(long = "where", env = "HOTSIEVE_WHERE", value_name = "CONDITION")]
-    filter: Vec<Condition>,
-    /// How many searches an event stands for [default: one]
-    #[arg(long, env = "HOTSIEVE_WEIGHT", value_name = "FIELD")]
-    weight: Option<Field>,
-    /// How times are written, unless as RFC 3339, its relatives or epoch numbers
-    #[arg(long, env = "HOTSIEVE_TIME_FORMAT", value_name = "STRFTIME")]
-    time_format: Option<time::Format>,
+    #[command(flatten)]
+    mapping: MappingFlags,
     /// The zone of hours and days, and of times that name none [default: the namespace's, or UTC]
     #[arg(long, env = "HOTSIEVE_TIMEZONE", value_name = "NAME", value_parser = zone)]
     timezone: Option<Tz>,
@@ -122,9 +102,7 @@ impl Reading {
         let namespace =
             Namespace::open_or_create(&redis, &shared.namespace, &rules, DigestKey(random()))
                 .await?;
-        let Self { id, time, user, term, filter, weight, time_format, accept_rejects, .. } =
-            self.clone();
-        let mapping = Mapping { id, time, time_format, user, term, weight, filter };
+        let (mapping, accept_rejects) = (self.mapping.mapping(), self.accept_rejects);
         Ok(Intake { namespace, mapping, accept_rejects, tally: Tally::default() })
     }
 }

@@ -2,7 +2,7 @@
 //! and offset of a partition's end, rebalances as plain events, topic ids, and cached watermarks.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::time::Duration;
@@ -19,6 +19,8 @@ pub enum Polled<'a> {
         offset: u64,
         value: Option<&'a [u8]>,
         stamp: i64,
+        key: Option<&'a [u8]>,
+        headers: Headers<'a>,
     },
     /// There are no more records before `offset`, for now.
     End {
@@ -127,8 +129,9 @@ impl Message<'_> {
                     topic: topic(),
                     number,
                     offset,
-                    value: (!message.payload.is_null())
-                        .then(|| slice(message.payload.cast(), message.len)),
+                    value: bytes(message.payload, message.len),
+                    key: bytes(message.key, message.key_len),
+                    headers: Headers(message),
                     stamp: c::rd_kafka_message_timestamp(message, std::ptr::null_mut()),
                 },
                 Code::RD_KAFKA_RESP_ERR__PARTITION_EOF => {
@@ -140,6 +143,25 @@ impl Message<'_> {
                     message: text(c::rd_kafka_message_errstr(message)),
                 },
             }
+        }
+    }
+}
+
+/// A record's headers, which are parsed only when one is asked for.
+pub struct Headers<'a>(&'a c::rd_kafka_message_t);
+
+impl<'a> Headers<'a> {
+    /// The value of the last header of this name.
+    pub fn last(&self, name: &str) -> Option<&'a [u8]> {
+        let name = CString::new(name).ok()?;
+        let (mut headers, mut value, mut length) = (std::ptr::null_mut(), std::ptr::null(), 0);
+        let found = Code::RD_KAFKA_RESP_ERR_NO_ERROR;
+        // SAFETY: the message is alive and owns its headers, which are read only if it has some.
+        unsafe {
+            let is_there = c::rd_kafka_message_headers(self.0, &mut headers) == found
+                && c::rd_kafka_header_get_last(headers, name.as_ptr(), &mut value, &mut length)
+                    == found;
+            if is_there { bytes(value, length) } else { None }
         }
     }
 }
@@ -264,6 +286,13 @@ pub fn hasten_mock_groups(host: &BaseConsumer) {
 unsafe fn slice<'a, T>(items: *const T, length: usize) -> &'a [T] {
     // SAFETY: the caller's promise; C may give a null pointer for no items, which Rust forbids.
     if length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(items, length) } }
+}
+
+/// # Safety
+/// Unless it is null, `start` must point to `length` bytes, alive for `'a`.
+unsafe fn bytes<'a>(start: *const c_void, length: usize) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    (!start.is_null()).then(|| unsafe { slice(start.cast(), length) })
 }
 
 /// # Safety

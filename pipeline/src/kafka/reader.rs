@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use hotsieve_schemas::{Decoder, Outcome, Partition, Skip};
+use hotsieve_schemas::{Decoder, Envelope, Outcome, Partition, Skip};
 use rdkafka::Offset;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode;
@@ -131,15 +131,12 @@ impl Reader {
 
     fn handle(&mut self, polled: Polled) -> Result<()> {
         match polled {
-            Polled::Record { topic, number, offset, value, stamp } => {
-                let Some(lane) = self.lane(topic, number) else { return Ok(()) };
-                let decode = || match value {
-                    Some(json) => self.decoder.json(json, Some(stamp)),
-                    None => Ok(Outcome::Skipped(Skip::Tombstone)),
-                };
-                let position = || format!("{}:{offset}", self.assigned[lane].place.partition);
-                self.batcher.push(lane, offset, decode, position)?;
-                self.batcher.lane(lane).advance(offset + 1);
+            Polled::Record { topic, number, offset, value, stamp, key, headers } => {
+                if let Some(lane) = self.lane(topic, number) {
+                    let envelope = Envelope { stamp, key, header: &|name| headers.last(name) };
+                    self.push(lane, offset, value, &envelope)?;
+                    self.batcher.lane(lane).advance(offset + 1);
+                }
             }
             Polled::End { topic, number, offset } => {
                 if let Some(lane) = self.lane(topic, number) {
@@ -154,6 +151,27 @@ impl Reader {
             Polled::Other => {}
         }
         Ok(())
+    }
+
+    fn push(
+        &mut self,
+        lane: usize,
+        offset: u64,
+        value: Option<&[u8]>,
+        envelope: &Envelope,
+    ) -> Result<()> {
+        let position = || format!("{}:{offset}", self.assigned[lane].place.partition);
+        let Some(json) = value else {
+            return self.batcher.push(
+                lane,
+                offset,
+                || Ok(Outcome::Skipped(Skip::Tombstone)),
+                position,
+            );
+        };
+        self.decoder.events(json).iter().try_for_each(|event| {
+            self.batcher.push(lane, offset, || self.decoder.json(event, Some(envelope)), position)
+        })
     }
 
     fn handle_error(

@@ -55,7 +55,7 @@ impl Batcher {
         &mut self.lanes[lane]
     }
 
-    /// Adds the record at `offset`, unless it is covered. `position` says where a person would
+    /// Adds an event of the record at `offset`, unless that is covered. `position` says where a person would
     /// look for it. The caller then advances the lane.
     pub fn push(
         &mut self,

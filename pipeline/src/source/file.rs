@@ -107,14 +107,19 @@ pub fn read(
         while let Some(record) = records.read().with_context(|| name.clone())? {
             // A pipe may stay open for hours, and its events are not from the future.
             decoder.set_clock(now());
-            let decode = || match record.body {
-                Body::Json(json) => decoder.json(json, None),
-                Body::Row(row) => decoder.row(|column| row.get(column)),
-                Body::Unreadable(reason) => Err(Reason::new(reason)),
-            };
-            batcher.push(lane, record.bytes.start, decode, || {
-                format!("{name} line {}", record.line)
-            })?;
+            let (offset, position) =
+                (record.bytes.start, || format!("{name} line {}", record.line));
+            match record.body {
+                Body::Json(json) => decoder.events(json).iter().try_for_each(|event| {
+                    batcher.push(lane, offset, || decoder.json(event, None), position)
+                }),
+                Body::Row(row) => {
+                    batcher.push(lane, offset, || decoder.row(|column| row.get(column)), position)
+                }
+                Body::Unreadable(reason) => {
+                    batcher.push(lane, offset, || Err(Reason::new(reason)), position)
+                }
+            }?;
             batcher.lane(lane).advance(record.bytes.end);
             if batcher.is_full() && !hand_over(&mut batcher) {
                 return Ok(());

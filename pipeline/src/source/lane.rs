@@ -88,8 +88,13 @@ impl Lane {
         })
     }
 
+    /// The events of one offset are covered together, so they are held together.
     fn first_held(&self) -> usize {
-        self.span.records.len() - self.streak.as_ref().map_or(0, |streak| streak.held)
+        let records = &self.span.records;
+        let first = records.len() - self.streak.as_ref().map_or(0, |streak| streak.held);
+        records
+            .get(first)
+            .map_or(first, |held| records.partition_point(|record| record.offset < held.offset))
     }
 
     /// Whether there are too many rejects to go on. `has_ended` says that no more records come.

@@ -1,7 +1,10 @@
 //! Picks values out of a JSON object by path, in one pass and without building a tree.
 
+use std::ops::Range;
+
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, JsonValue, Peek};
 
+use super::list::Events;
 use crate::{Reason, limits};
 
 /// What a record has at one path.
@@ -10,6 +13,8 @@ pub(crate) struct Slot {
     pub kind: Kind,
     /// A string's content, or a number as it was written, so that no digit is lost.
     pub text: String,
+    /// Where in the record an object or an array is.
+    pub bytes: Range<usize>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +30,10 @@ pub(crate) enum Kind {
 }
 
 impl Slot {
+    pub fn clear(&mut self) {
+        self.set(Kind::Missing, "");
+    }
+
     pub fn set(&mut self, kind: Kind, text: &str) {
         self.kind = kind;
         self.text.clear();
@@ -36,20 +45,25 @@ impl Slot {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Picker {
     slot: Option<usize>,
+    /// The slot that takes an array here as words.
+    words: Option<usize>,
     children: Vec<(String, Picker)>,
 }
 
 impl Picker {
-    /// A picker that puts the value at `paths[i]` into slot `i`.
-    pub fn new(paths: &[String]) -> Self {
+    /// A picker that puts the value at each path into the slot beside it.
+    pub fn new<'a>(paths: impl Iterator<Item = (usize, &'a str)>) -> Self {
         let mut root = Self::default();
-        paths.iter().enumerate().for_each(|(slot, path)| root.want(path, slot));
+        paths.for_each(|(slot, path)| root.want(path, slot));
         root
     }
 
     /// A key may itself hold dots, so `a.b` is both `{"a": {"b": 1}}` and `{"a.b": 1}`.
     fn want(&mut self, path: &str, slot: usize) {
-        self.child(path).slot = Some(slot);
+        match path.strip_suffix("[]") {
+            Some(array) => self.child(array).words = Some(slot),
+            None => self.child(path).slot = Some(slot),
+        }
         for (dot, _) in path.match_indices('.') {
             self.child(&path[..dot]).want(&path[dot + 1..], slot);
         }
@@ -63,9 +77,8 @@ impl Picker {
         &mut self.children[index].1
     }
 
-    /// Fills `slots` from `record`, all of which must be one well-formed object.
+    /// Fills those `slots` that have a value in `record`, all of which must be one well-formed object.
     pub fn pick(&self, record: &[u8], slots: &mut [Slot]) -> Result<(), Reason> {
-        slots.iter_mut().for_each(|slot| slot.set(Kind::Missing, ""));
         let mut json = Jiter::new(record);
         if json.peek().ok() != Some(Peek::Object) {
             return Err(Reason::new("not a JSON object"));
@@ -109,11 +122,41 @@ impl Picker {
             (Peek::False, Some(slot)) => slot.set(Kind::Boolean, "false"),
             (_, Some(slot)) => slot.set(Kind::Other, ""),
         }
+        let start = json.current_index();
         match peek {
-            Peek::Object => self.pick_object(json, slots),
-            _ => json.known_skip(peek),
+            Peek::Object => self.pick_object(json, slots)?,
+            _ => json.known_skip(peek)?,
         }
+        if let Some(slot) = self.slot {
+            slots[slot].bytes = start..json.current_index();
+        }
+        if let (Peek::Array, Some(slot)) = (peek, self.words) {
+            match words(json.slice_to_current(start)) {
+                Ok(words) => slots[slot].set(Kind::Text, &words),
+                Err(_) => slots[slot].set(Kind::Other, ""),
+            }
+        }
+        Ok(())
     }
+}
+
+/// The JSON of each item of `array`.
+pub(super) fn items(array: &[u8]) -> Result<Events<'_>, JiterError> {
+    let (mut json, mut items) = (Jiter::new(array), Events::new());
+    let mut next = json.next_array()?;
+    while let Some(peek) = next {
+        let start = json.current_index();
+        json.known_skip(peek)?;
+        items.push(&array[start..json.current_index()]);
+        next = json.array_step()?;
+    }
+    Ok(items)
+}
+
+/// The strings of `array`, with spaces between them.
+fn words(array: &[u8]) -> Result<String, JiterError> {
+    let word = |item| Jiter::new(item).next_str().map(str::to_owned);
+    Ok(items(array)?.into_iter().map(word).collect::<Result<Vec<_>, _>>()?.join(" "))
 }
 
 /// The first few paths that have a value in `record`, to show someone whose mapping is wrong.

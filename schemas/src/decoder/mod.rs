@@ -1,14 +1,21 @@
 //! Turns a record into an event, or says why it is skipped or rejected.
 
+mod envelope;
 mod json;
+mod list;
 mod marker;
 mod role;
 
 use std::ops::Range;
 
+pub use self::envelope::Envelope;
+use self::envelope::Opener;
 use self::json::{Kind, Picker, Slot};
+pub use self::list::Events;
+use self::list::Splitter;
 use self::marker::Marker;
 use self::role::{Filter, Role};
+use crate::mapping::Outside;
 use crate::{
     Calendar, Digest, DigestKey, Event, Field, Invalid, Mapping, Marks, Millis, Outcome, Reason,
     Rules, Skip, column, limits, term, time,
@@ -20,6 +27,8 @@ pub struct Decoder {
     key: DigestKey,
     paths: Vec<String>,
     picker: Picker,
+    opener: Opener,
+    splitter: Option<Splitter>,
     slots: Vec<Slot>,
     /// A table's header, and the column of each path.
     header: Vec<String>,
@@ -44,9 +53,12 @@ impl Decoder {
         let paths = mapping.paths(&rules.rankings);
         let role = |field: &Field, flag| Role::new(field, flag, &paths);
         let marker = |(number, ranking)| Marker::new(number, ranking, key, &paths);
+        let inside = paths.iter().map(String::as_str).enumerate();
         Self {
             key,
-            picker: Picker::new(&paths),
+            picker: Picker::new(inside.filter(|(_, path)| Outside::of(path).is_none())),
+            opener: Opener::new(&paths),
+            splitter: mapping.each.as_ref().map(Splitter::new),
             slots: vec![Slot::default(); paths.len()],
             header: Vec::new(),
             columns: Vec::new(),
@@ -70,14 +82,27 @@ impl Decoder {
         self.now = now;
     }
 
-    /// Decodes a JSON object. `stamp` is the Kafka record's own timestamp.
-    pub fn json(&mut self, record: &[u8], stamp: Option<Millis>) -> Result<Outcome, Reason> {
+    /// What to give [`Self::json`] of a record: all of it, unless the mapping finds a list in it.
+    pub fn events<'a>(&mut self, record: &'a [u8]) -> Events<'a> {
+        self.splitter
+            .as_mut()
+            .and_then(|splitter| splitter.split(record))
+            .unwrap_or_else(|| [record].into())
+    }
+
+    /// Decodes a JSON object, which has an `envelope` if it comes from Kafka.
+    pub fn json(&mut self, record: &[u8], envelope: Option<&Envelope>) -> Result<Outcome, Reason> {
         if record.len() > limits::RECORD_BYTES {
             return Err(Reason::new(format!("the record is over {} bytes", limits::RECORD_BYTES)));
         }
         simdutf8::basic::from_utf8(record).map_err(|_| not_utf_8())?;
+        self.slots.iter_mut().for_each(Slot::clear);
         self.picker.pick(record, &mut self.slots)?;
-        self.event(stamp).map_err(|reason| Reason { fields: json::paths(record), ..reason })
+        if let Some(envelope) = envelope {
+            self.opener.open(envelope, &mut self.slots);
+        }
+        self.event(envelope.map(|envelope| envelope.stamp))
+            .map_err(|reason| Reason { fields: json::paths(record), ..reason })
     }
 
     /// Names the columns of the rows to come.
@@ -99,7 +124,7 @@ impl Decoder {
         for (slot, column) in self.slots.iter_mut().zip(&self.columns) {
             match column.and_then(&cell).map(str::from_utf8) {
                 Some(text) => slot.set(Kind::Text, text.map_err(|_| not_utf_8())?.trim()),
-                None => slot.set(Kind::Missing, ""),
+                None => slot.clear(),
             }
         }
         self.event(None).map_err(|reason| Reason { fields: self.header.clone(), ..reason })
@@ -147,7 +172,7 @@ impl Decoder {
 
     fn id(&self) -> Result<Option<Digest>, Reason> {
         self.id.iter().try_fold(None, |before, role| {
-            let Slot { kind, text } = role.require(&self.slots)?;
+            let Slot { kind, text, .. } = role.require(&self.slots)?;
             if text.trim().is_empty() {
                 return Err(role.fault("is empty"));
             }

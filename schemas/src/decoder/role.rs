@@ -85,9 +85,10 @@ impl Filter {
         })
     }
 
-    /// A field for none of whose paths `is_there` holds, by their slots.
+    /// A field that must have a value, though `is_there` holds for none of its paths' slots.
     pub fn absent_field(&self, is_there: impl Fn(usize) -> bool) -> Option<&Field> {
-        let mut roles = self.0.iter().map(|(role, _)| role);
+        let needed = self.0.iter().filter(|(_, condition)| !condition.allows_null());
+        let mut roles = needed.map(|(role, _)| role);
         roles.find(|role| !role.slots.iter().any(|&slot| is_there(slot))).map(|role| &role.field)
     }
 }

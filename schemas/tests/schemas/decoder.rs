@@ -1,7 +1,7 @@
 //! What a record turns out to be.
 
 use hotsieve_schemas::limits::{CLOCK_SKEW, NESTING, RECORD_BYTES, TERM_BYTES};
-use hotsieve_schemas::{Event, Mapping, Outcome, Skip};
+use hotsieve_schemas::{Envelope, Event, Mapping, Outcome, Skip};
 
 use crate::records::{KEY, NOW, TIME, at, decode, decoder, event, record_with};
 
@@ -132,7 +132,8 @@ fn an_event_dated_well_after_its_kafka_timestamp_counts_at_that_timestamp() {
         (far, far, None),
     ] {
         let record = record_with("timestamp", &dated.to_string());
-        let decoded = decoder(&Mapping::default()).json(record.as_bytes(), Some(stamp));
+        let envelope = Envelope { stamp, key: None, header: &|_| None };
+        let decoded = decoder(&Mapping::default()).json(record.as_bytes(), Some(&envelope));
         assert_eq!(decoded.is_ok().then(|| event(decoded).time), counted, "{dated} {stamp}");
     }
 }

@@ -7,6 +7,7 @@ mod event;
 mod topic;
 mod worker;
 
+mod envelope;
 mod faults;
 mod group;
 mod mapping;
