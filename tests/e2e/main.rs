@@ -4,6 +4,7 @@ mod demo;
 mod docs;
 mod files;
 mod ingest;
+mod inspect;
 mod presets;
 mod program;
 mod queries;

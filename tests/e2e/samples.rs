@@ -9,6 +9,7 @@ use hotsieve_harness::{Kafka, Recount, Redis};
 use serde_json::{Value, json};
 
 use crate::files::{assert_rankings_equal, counters_of, write};
+use crate::inspect::inspect_and_follow;
 use crate::program::{Finish, counters, hotsieve, terms};
 
 const EXCITE_MAPPING: &str =
@@ -158,4 +159,35 @@ fn each_preset_reads_its_makers_sample() {
     let message =
         ingest(0, "rudderstack", "rudderstack/products-searched-object-query.json").fails(1);
     assert!(message.contains("\"properties.query\" is not text"), "{message}");
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn inspect_finds_the_excite_logs_columns_and_doubts_its_times() {
+    let redis = Redis::start();
+    let found = inspect_and_follow(&redis, hotsieve(&redis, "inspect").arg(excite_log()));
+    assert_eq!(counters(&found), [4_501, 3_950, 18, 0, 533]);
+    let notes = found["notes"].to_string();
+    assert!(
+        notes.contains("ambiguous") && notes.contains("1997-09-16") && notes.contains("2000-10-07"),
+        "{notes}"
+    );
+}
+
+#[test]
+#[ignore = "needs TEST_SAMPLES"]
+fn inspect_recognises_each_makers_sample() {
+    let redis = Redis::start();
+    for (preset, name) in [
+        ("ubi", "ubi/events.ndjson"),
+        ("snowplow", "snowplow/snowplow_web_events.csv"),
+        ("segment", "segment/test-enqueue-track.json"),
+        ("cloudevents", "cloudevents/json_data_with_ext.json"),
+        ("debezium", "debezium/debezium-data-schema-exclude.txt"),
+    ] {
+        assert_eq!(
+            hotsieve(&redis, "inspect").arg(sample(name)).json()["settings"]["preset"],
+            preset
+        );
+    }
 }

@@ -24,7 +24,8 @@ pub fn parse() -> Result<Cli> {
             .map_err(|problem| Invalid(format!("{}: {problem}", file.display())))?,
         None => (command, None),
     };
-    let mut cli = Cli::from_arg_matches(&command.get_matches())?;
+    let mut cli =
+        Cli::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     cli.shared.rankings = rankings;
     Ok(cli)
 }

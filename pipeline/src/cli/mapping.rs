@@ -9,16 +9,42 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy)]
 pub struct Preset {
     pub name: &'static str,
+    /// Paths by any of which such an event can be told.
+    pub signs: &'static [&'static str],
     settings: &'static str,
 }
 
 pub const PRESETS: [Preset; 6] = [
-    Preset { name: "segment", settings: include_str!("presets/segment.toml") },
-    Preset { name: "rudderstack", settings: include_str!("presets/segment.toml") },
-    Preset { name: "snowplow", settings: include_str!("presets/snowplow.toml") },
-    Preset { name: "ubi", settings: include_str!("presets/ubi.toml") },
-    Preset { name: "cloudevents", settings: include_str!("presets/cloudevents.toml") },
-    Preset { name: "debezium", settings: include_str!("presets/debezium.toml") },
+    Preset {
+        name: "rudderstack",
+        signs: &["rudderId"],
+        settings: include_str!("presets/segment.toml"),
+    },
+    Preset {
+        name: "segment",
+        signs: &["anonymousId", "originalTimestamp", "sentAt"],
+        settings: include_str!("presets/segment.toml"),
+    },
+    Preset {
+        name: "snowplow",
+        signs: &["collector_tstamp"],
+        settings: include_str!("presets/snowplow.toml"),
+    },
+    Preset {
+        name: "ubi",
+        signs: &["user_query", "action_name"],
+        settings: include_str!("presets/ubi.toml"),
+    },
+    Preset {
+        name: "cloudevents",
+        signs: &["specversion", "kafka:header.ce_specversion"],
+        settings: include_str!("presets/cloudevents.toml"),
+    },
+    Preset {
+        name: "debezium",
+        signs: &["source.connector", "payload.source.connector"],
+        settings: include_str!("presets/debezium.toml"),
+    },
 ];
 
 impl Preset {

@@ -8,12 +8,12 @@ mod settings;
 use clap::{Parser, Subcommand};
 
 pub use layers::parse;
-pub use mapping::MappingFlags;
+pub use mapping::{MappingFlags, PRESETS};
 pub use query::{BoardFlags, WindowFlags, read_time};
 pub use settings::{Kafka, Layout, Reading, Shared};
 
 use crate::commands::{
-    block, demo, forget, history, ingest, purge, rejects, run, segments, top, uniques,
+    block, demo, forget, history, ingest, inspect, purge, rejects, run, segments, top, uniques,
 };
 
 /// Exact top and trending searches from Kafka, kept in Redis.
@@ -35,6 +35,8 @@ pub enum Command {
     Run(run::Run),
     /// Count the events in files of JSON, CSV or TSV
     Ingest(ingest::Ingest),
+    /// Sample a file or topics, suggest settings for them, and estimate memory
+    Inspect(inspect::Inspect),
     /// Print the most searched terms
     Top(top::Top),
     /// Print one term's count by hour or day

@@ -5,6 +5,7 @@ pub mod demo;
 pub mod forget;
 pub mod history;
 pub mod ingest;
+pub mod inspect;
 pub mod purge;
 pub mod rejects;
 pub mod run;
@@ -43,6 +44,7 @@ pub async fn execute(Cli { command, shared }: Cli) -> Result<()> {
         Command::Ingest(ingest) => {
             until_signal(async |stop| ingest.execute(&shared, &stop).await).await
         }
+        Command::Inspect(inspect) => inspect.execute().await,
         Command::Top(top) => top.execute(&shared.open().await?).await,
         Command::History(history) => history.execute(&shared.open().await?).await,
         Command::Segments(segments) => segments.execute(&shared.open().await?).await,

@@ -10,7 +10,6 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Producer, Shop};
 use crate::cli::Layout;
-use crate::formats::Body;
 use crate::source::file::Input;
 use crate::source::{Intake, now};
 
@@ -66,11 +65,7 @@ pub fn stream_file(
     while !done.is_cancelled()
         && let Some(record) = records.read().with_context(|| input.name())?
     {
-        let json = match record.body {
-            Body::Json(json) => json.to_vec(),
-            Body::Row(row) => as_object(&keys, row),
-            Body::Unreadable(reason) => reason.into_bytes(),
-        };
+        let json = record.body.to_json(&keys);
         producer.send(&json)?;
         (sent, round) = (sent + 1, round + json.len());
         if round >= BYTES_A_ROUND {
@@ -79,13 +74,4 @@ pub fn stream_file(
         }
     }
     catch_up(&mut producer, sent)
-}
-
-/// A cell that is not UTF-8 is left out, so its record is rejected if the mapping needs it.
-fn as_object(keys: &[String], row: &csv::ByteRecord) -> Vec<u8> {
-    let cells = keys
-        .iter()
-        .zip(row)
-        .map(|(key, cell)| (key.clone(), str::from_utf8(cell).ok().map(str::trim).into()));
-    serde_json::Value::Object(cells.collect()).to_string().into_bytes()
 }

@@ -59,6 +59,22 @@ pub enum Body<'a> {
     Unreadable(String),
 }
 
+impl Body<'_> {
+    /// The record as Kafka would hold it. A row is an object with these `keys`, less any cell that
+    /// is not UTF-8, so it is rejected if the mapping needs that one.
+    pub fn to_json(&self, keys: &[String]) -> Vec<u8> {
+        let text = |cell| str::from_utf8(cell).ok().map(str::trim).into();
+        match self {
+            Self::Json(json) => json.to_vec(),
+            Self::Row(row) => {
+                let cells = keys.iter().cloned().zip(row.iter().map(text));
+                serde_json::Value::Object(cells.collect()).to_string().into_bytes()
+            }
+            Self::Unreadable(reason) => reason.clone().into_bytes(),
+        }
+    }
+}
+
 /// The records of a JSON, CSV or TSV stream, plain or compressed.
 pub struct Records {
     window: Window,

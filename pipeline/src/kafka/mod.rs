@@ -12,6 +12,7 @@ mod cluster;
 mod commit;
 mod native;
 mod origin;
+mod peek;
 mod reader;
 mod session;
 mod watch;
@@ -19,6 +20,7 @@ mod watch;
 pub use client::Settings;
 pub use native::hasten_mock_groups;
 pub use origin::Start;
+pub use peek::peek;
 pub use session::{Plan, consume};
 
 /// The plan no longer fits what Kafka has.

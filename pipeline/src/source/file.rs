@@ -42,6 +42,15 @@ impl Input {
         self.0 == Path::new("-")
     }
 
+    /// The bytes, as they come.
+    pub fn content(&self) -> io::Result<Box<dyn Read + Send>> {
+        Ok(if self.is_standard_input() {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(&self.0)?)
+        })
+    }
+
     /// The records, and their partition: the same for the same content, and new for a pipe.
     pub fn open(
         &self,
@@ -59,10 +68,7 @@ impl Input {
                 // A log may grow meanwhile, and what is read must be what was digested.
                 (digest.digest128(), Box::new(file.take(length)))
             }
-            None if self.is_standard_input() => {
-                (hotsieve_operators::random(), Box::new(io::stdin()))
-            }
-            None => (hotsieve_operators::random(), Box::new(File::open(&self.0)?)),
+            None => (hotsieve_operators::random(), self.content()?),
         };
         let options = Options {
             columns: layout.columns.clone(),

@@ -1,0 +1,143 @@
+//! `hotsieve inspect`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use hotsieve_schemas::{Invalid, Rules};
+use indicatif::{HumanBytes, HumanCount};
+use serde_json::json;
+use toml::Value;
+
+use crate::cli::{Kafka, Layout, MappingFlags};
+use crate::inspect::{Census, Memory, Sample, Tally, Trial, guess};
+use crate::kafka::peek;
+use crate::output::{Report, Table, columns};
+use crate::source::file::Input;
+
+#[derive(Args)]
+#[command(mut_arg("brokers", |flag| flag.required(false)), mut_arg("topic", |flag| flag.required(false)))]
+pub struct Inspect {
+    /// A file to sample from its start; without one, the newest records of the topics
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    kafka: Option<Kafka>,
+    #[command(flatten)]
+    mapping: MappingFlags,
+    #[command(flatten)]
+    layout: Layout,
+}
+
+impl Inspect {
+    pub async fn execute(mut self) -> Result<Report> {
+        let (sample, command) = match (&self.file, &self.kafka) {
+            (Some(file), _) => {
+                let input = Input(file.clone());
+                let sample = Sample::of_file(&input, &self.layout).context(input.name())?;
+                (sample, vec!["ingest".into(), file.display().to_string()])
+            }
+            (None, Some(kafka)) => {
+                let (settings, topics) = (kafka.settings()?, kafka.topics());
+                let command =
+                    ["run", "-b", &settings.brokers, "-t", &topics.join(",")].map(String::from);
+                (peek(&settings, &topics).await?, command.into())
+            }
+            (None, None) => bail!(Invalid("name a FILE, or --brokers and --topic".into())),
+        };
+        ensure!(!sample.records.is_empty(), "there is no record to inspect");
+        let census = Census::of(&sample);
+        let notes = guess(&census, &mut self.mapping);
+        let trial = Trial::of(&sample, &self.mapping.mapping(), &Rules::default());
+        let advice = advice(command, &self.settings(&sample)?, &notes)?;
+        let mut fields = fields(&census);
+        let table = fields.table.take();
+        Ok(Report { table, ..fields.then(figures(&trial)).then(advice) })
+    }
+
+    /// Every setting that the records need.
+    fn settings(&self, sample: &Sample) -> Result<toml::Table> {
+        let others = [
+            ("preset", self.mapping.preset.map(|preset| preset.name.into())),
+            (
+                "columns",
+                sample
+                    .columns
+                    .as_ref()
+                    .or(self.layout.columns.as_ref())
+                    .map(|names| names.join(",")),
+            ),
+            ("encoding", self.layout.encoding.map(|encoding| encoding.name().into())),
+        ];
+        let mut settings = toml::Table::try_from(&self.mapping)?;
+        settings.extend(
+            others
+                .into_iter()
+                .filter_map(|(name, value)| Some((name.into(), Value::String(value?)))),
+        );
+        Ok(settings)
+    }
+}
+
+/// No value is shown, since it may be personal.
+fn fields(Census { records, fields }: &Census) -> Report {
+    let show = |(path, Tally { present, distinct, .. }): (&String, &Tally)| {
+        let line = vec![
+            format!("{}%", 100 * present / records),
+            HumanCount(*distinct as u64).to_string(),
+            path.clone(),
+        ];
+        (json!({"field": path, "records": present, "distinct": distinct}), line)
+    };
+    let (rows, lines): (_, Vec<_>) = fields.iter().map(show).unzip();
+    let heading = vec![["in", "distinct", "field"].map(String::from).to_vec()];
+    let text = format!(
+        "A sample of {} records\n\n{}",
+        HumanCount(*records as u64),
+        columns(&[heading, lines].concat())
+    );
+    Report::of_table("fields", Table { columns: vec!["field", "records", "distinct"], rows }, text)
+}
+
+fn figures(trial: &Trial) -> Report {
+    let Trial { counters, ids, users, terms, reject, memory } = trial;
+    let rate = counters.duplicates as f64 / (counters.counted + counters.duplicates).max(1) as f64;
+    let [ids, users, terms] = [ids, users, terms].map(|count| HumanCount(*count as u64));
+    let mut lines = vec![
+        format!(
+            "With the settings below, {} count and {} are duplicates ({:.1}%); {} are skipped and {} rejected.",
+            counters.counted,
+            counters.duplicates,
+            100.0 * rate,
+            counters.skipped,
+            counters.rejected
+        ),
+        format!("They have {ids} ids, and about {users} users and {terms} terms."),
+    ];
+    lines.extend(reject.iter().map(|reason| format!("The commonest reject: {reason}.")));
+    lines.extend(memory.iter().map(|&Memory { events_a_day, redis_bytes, worker_bytes }| {
+        let (redis, worker) = (HumanBytes(redis_bytes), HumanBytes(worker_bytes));
+        format!(
+            "At their rate of {} a day, Redis needs up to {redis}, and a worker up to {worker}.",
+            HumanCount(events_a_day)
+        )
+    }));
+    let mut report = Report::of_counters(*counters).then(Report::new(json!(trial), String::new()));
+    (report.json["duplicate_rate"], report.text) = (json!(rate), lines.join("\n"));
+    report
+}
+
+/// The `settings` after a `command`, and as a file.
+fn advice(mut command: Vec<String>, settings: &toml::Table, notes: &[String]) -> Result<Report> {
+    for (name, value) in settings {
+        let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        for text in values.iter().filter_map(Value::as_str) {
+            command.extend([format!("--{}", name.replace('_', "-")), text.into()]);
+        }
+    }
+    let command = format!("hotsieve {}", shlex::try_join(command.iter().map(String::as_str))?);
+    let file: Vec<_> = settings.to_string().lines().map(|line| format!("  {line}")).collect();
+    let mut text =
+        format!("Run\n  {command}\nor put this in a file for --config\n{}", file.join("\n"));
+    notes.iter().for_each(|note| text += &format!("\n\n{note}"));
+    Ok(Report::new(json!({"command": command, "settings": settings, "notes": notes}), text))
+}

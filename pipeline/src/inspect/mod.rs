@@ -1,0 +1,13 @@
+//! What `hotsieve inspect` finds out from a sample: its fields, a mapping, and what that would count.
+
+mod census;
+mod distinct;
+mod guess;
+mod sample;
+mod times;
+mod trial;
+
+pub use census::{Census, Tally};
+pub use guess::guess;
+pub use sample::{Sample, Sampled};
+pub use trial::{Memory, Trial};

@@ -1,0 +1,82 @@
+//! A bounded number of records, held in memory as JSON.
+
+use std::io::{Cursor, Read};
+
+use anyhow::Result;
+use hotsieve_schemas::{Millis, limits};
+
+use super::guess::usual_names;
+use super::times::is_time;
+use crate::cli::Layout;
+use crate::formats::{Options, Records};
+use crate::source::file::Input;
+
+const MOST_BYTES: usize = 64 << 20;
+
+#[derive(Default)]
+pub struct Sample {
+    pub records: Vec<Sampled>,
+    /// Made-up names for the columns of a table that has no header.
+    pub columns: Option<Vec<String>>,
+    bytes: usize,
+}
+
+/// A record, and what it had beside its value if it came from Kafka.
+#[derive(Default)]
+pub struct Sampled {
+    pub json: Vec<u8>,
+    pub stamp: Option<Millis>,
+    pub key: Option<Vec<u8>>,
+    pub headers: Vec<(String, Vec<u8>)>,
+}
+
+impl Sample {
+    pub const MOST_RECORDS: usize = 100_000;
+
+    /// Adds `record`, and says whether there is room for more.
+    pub fn push(&mut self, record: Sampled) -> bool {
+        self.bytes += record.json.len();
+        self.records.push(record);
+        self.records.len() < Self::MOST_RECORDS && self.bytes < MOST_BYTES
+    }
+
+    /// The first records of `input`.
+    pub fn of_file(input: &Input, layout: &Layout) -> Result<Self> {
+        let mut start = Vec::new();
+        input.content()?.take(MOST_BYTES as u64).read_to_end(&mut start)?;
+        let (mut records, columns) = open(&start, layout)?;
+        let names = records.columns().unwrap_or_default().to_vec();
+        let mut sample = Self { columns, ..Self::default() };
+        let is_cut = start.len() == MOST_BYTES;
+        while let Some(record) =
+            records.read().or_else(|error| if is_cut { Ok(None) } else { Err(error) })?
+        {
+            if !sample.push(Sampled { json: record.body.to_json(&names), ..Sampled::default() }) {
+                return Ok(sample);
+            }
+        }
+        sample.records.truncate(sample.records.len().saturating_sub(is_cut.into()));
+        Ok(sample)
+    }
+}
+
+/// The records of `content`, and names for its columns if what would be its header is data.
+fn open(content: &[u8], layout: &Layout) -> Result<(Records, Option<Vec<String>>)> {
+    let with = |columns| {
+        let options = Options {
+            columns,
+            encoding: layout.encoding,
+            wanted: usual_names(),
+            max_record_bytes: limits::RECORD_BYTES,
+        };
+        Records::open(Box::new(Cursor::new(content.to_vec())), &options)
+    };
+    let records = with(layout.columns.clone())?;
+    match records.columns().filter(|names| names.iter().any(|name| is_time(name))) {
+        None => Ok((records, None)),
+        Some(cells) => {
+            let names: Vec<String> = (1..=cells.len()).map(|number| format!("c{number}")).collect();
+            Ok((with(Some(names.clone()))?, Some(names)))
+        }
+    }
+}

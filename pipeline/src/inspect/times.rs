@@ -1,0 +1,70 @@
+//! The ways in which a field's values can be read as times.
+
+use chrono_tz::Tz;
+use hotsieve_schemas::time::{self, DAY, Format, Reader};
+
+use crate::source::now;
+
+const PACKED: [&str; 3] = ["%y%m%d%H%M%S", "%Y%m%d%H%M%S", "%Y%m%d"];
+const DATES: [&str; 7] =
+    ["%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y"];
+const CLOCKS: [&str; 5] = ["", " %H:%M", " %H:%M:%S%.f", " %I:%M %p", " %I:%M:%S %p"];
+
+/// One way to read times: by a format, or as hotsieve does without one.
+pub struct Reading {
+    pub format: Option<Format>,
+    /// What each value is, if it is a time that is not in the future.
+    times: Vec<Option<time::Millis>>,
+}
+
+impl Reading {
+    fn of(values: &[String], format: Option<Format>) -> Self {
+        let (mut reader, latest) = (Reader::new(Tz::UTC, format.clone()), now() + DAY);
+        let read = |text: &String| reader.read(text).ok().filter(|&time| time < latest);
+        Self { format, times: values.iter().map(read).collect() }
+    }
+
+    fn fitting(&self) -> usize {
+        self.times.iter().flatten().count()
+    }
+
+    fn describe(&self, value: usize) -> String {
+        let time = self.times[value].map_or("no time".into(), |time| time::display(Tz::UTC, time));
+        match &self.format {
+            Some(format) => format!("{time} with --time-format '{format}'"),
+            None => format!("{time} without --time-format"),
+        }
+    }
+}
+
+/// The readings that fit most of `values`, the likeliest first, if that is nine in ten or more.
+///
+/// Packed digits come before epoch numbers, of which few would all be dates by chance.
+pub fn readings(values: &[String]) -> Vec<Reading> {
+    let written = DATES.iter().flat_map(|date| CLOCKS.map(|clock| format!("{date}{clock}")));
+    let formats =
+        PACKED.map(String::from).into_iter().chain(written).map(|format| format.parse().ok());
+    let mut readings: Vec<_> =
+        formats.chain([None]).map(|format| Reading::of(values, format)).collect();
+    let most = readings.iter().map(Reading::fitting).max().unwrap_or(0);
+    readings
+        .retain(|reading| most > 0 && reading.fitting() == most && 10 * most >= 9 * values.len());
+    readings
+}
+
+pub fn is_time(text: &str) -> bool {
+    !readings(&[text.into()]).is_empty()
+}
+
+/// What to say if two `readings` of `values` differ.
+pub fn ambiguity(values: &[String], readings: &[Reading]) -> Option<String> {
+    let (chosen, others) = readings.split_first()?;
+    others.iter().find_map(|other| {
+        let at = (0..values.len()).find(|&at| chosen.times[at] != other.times[at])?;
+        let (chosen, other) = (chosen.describe(at), other.describe(at));
+        Some(format!(
+            "The time is ambiguous: {:?} is {chosen}, or {other}. The settings take the first.",
+            values[at]
+        ))
+    })
+}
