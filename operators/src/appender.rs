@@ -24,6 +24,9 @@ use crate::{Error, Keeper, Namespace, Result};
 /// Seals and retention leave the head alone, so even a worker that is never refused must look.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 
+/// A refusal wastes a whole block, so after one a worker queues for its turns this long.
+const QUEUING: Duration = Duration::from_secs(2);
+
 const WAIT_FOR_TURN: Duration = Duration::from_millis(2);
 const WAIT_FOR_MEMORY: Duration = Duration::from_secs(1);
 
@@ -53,6 +56,7 @@ pub struct Appender {
     /// Whether the last append found the log as this worker had left it.
     is_alone: bool,
     last_look: Instant,
+    last_refusal: Option<Instant>,
 }
 
 impl Appender {
@@ -70,6 +74,7 @@ impl Appender {
             kept_from: 0,
             is_alone: false,
             last_look: Instant::now(),
+            last_refusal: None,
         }
     }
 
@@ -82,10 +87,10 @@ impl Appender {
         // Probing comes before the look at the log, to leave others less time to get in between.
         let (mut boards, mut ids) = self.plan(batch);
         let mut found = self.sieve.find_sealed(&self.namespace, &ids).await?;
-        let mut refusals = 0;
         loop {
             if !self.is_alone || found.is_none() {
-                self.await_turn(if refusals < 2 { Intent::Append } else { Intent::Insist }).await?;
+                let is_contended = self.last_refusal.is_some_and(|at| at.elapsed() < QUEUING);
+                self.await_turn(if is_contended { Intent::Insist } else { Intent::Append }).await?;
             }
             if boards.catalogue != self.catalogue.token {
                 ((boards, ids), found) = (self.plan(batch), None);
@@ -96,7 +101,7 @@ impl Appender {
             let Some(sealed) = &found else { continue };
             match self.try_append(batch, &boards, sealed).await {
                 Ok(Some(counters)) => return Ok(counters),
-                Ok(None) => refusals += 1,
+                Ok(None) => self.last_refusal = Some(Instant::now()),
                 Err(Error::Full) => self.await_memory().await,
                 Err(error) => return Err(error),
             }

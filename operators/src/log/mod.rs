@@ -33,7 +33,7 @@ pub(crate) struct Head {
 pub(crate) enum Intent {
     Look,
     Append,
-    /// It has been refused twice, and joins the queue so as not to starve.
+    /// It has been refused lately, and joins the queue so as not to starve.
     Insist,
 }
 
