@@ -27,7 +27,8 @@ fn an_event_dated_2099_expires_nothing_and_does_not_own_the_decayed_ranking() {
     assert_eq!(counters(&topic.run(&redis, "--until-end").json()), [101, 101, 0, 0, 0]);
     assert!(has_key(&redis, &hour_key(earlier)));
     let weight = |term| score(&redis, "--decayed", term).unwrap();
-    assert!(weight("future") <= 1.0 && weight("popular 0") > 1.0);
+    // It counts at its Kafka timestamp, which is the newest, so it weighs one up to rounding.
+    assert!((weight("future") - 1.0).abs() < 1e-6 && weight("popular 0") > 1.1);
 }
 
 #[test]
